@@ -1,9 +1,10 @@
 """Reading labels or results from whatever the user points at."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
-from longwatch.errors import LabelError
+from longwatch.errors import LabelError, OptionError
 from longwatch.labels.document import ACCOUNT_FORMAT, RESULTS_FORMAT, account_path, read_document
 from longwatch.labels.names import unify_labels
 from longwatch.labels.paths import Locator, absolute, videos_in
@@ -11,15 +12,17 @@ from longwatch.labels.table import read_table
 from longwatch.types import Event, Results, StrPath
 
 
-def read_labels(source: StrPath, *, videos: StrPath | None = None) -> Results:
+def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | None = None) -> Results:
     """Read a table, a JSON result file, or a folder with one subfolder of clips per class.
 
     The videos need not be present. `videos` is the folder that a file's names are relative to,
-    if that is not the file's own.
+    if that is not the file's own. `fps` is the rate at which a file counts frames, if it does.
 
     Raises:
         LabelError: Naming the file, the row, the cause and the remedy.
     """
+    if fps is not None and not 0 < fps < math.inf:
+        raise OptionError(f"--fps {fps:g} is no frame rate. Give a number above 0, such as 25.")
     path = Path(source)
     locate = Locator(path, videos)
     if path.is_dir():
