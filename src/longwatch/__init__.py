@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from longwatch.errors import (
     LabelError,
+    LabelWarning,
     LongwatchError,
     ModelError,
     OptionError,
@@ -34,10 +35,12 @@ if TYPE_CHECKING:
     from longwatch.people.settings import People
     from longwatch.pipeline.classify import classify
     from longwatch.pipeline.clips import Clip, Clips, clips
+    from longwatch.pipeline.convert import Conversion, convert
     from longwatch.pipeline.detect import detect
     from longwatch.pipeline.evaluate import Evaluation, evaluate
     from longwatch.pipeline.models import load_model, save_model
     from longwatch.pipeline.scan import scan
+    from longwatch.pipeline.summary import Tally, summarise
     from longwatch.pipeline.train import train
     from longwatch.pipeline.upkeep import FolderSummary, IndexSummary, Pruned, index_summary, prune_index
     from longwatch.places.where import Where
@@ -60,10 +63,12 @@ _LAZY = {
     "people.settings": ("People",),
     "pipeline.classify": ("classify",),
     "pipeline.clips": ("Clip", "Clips", "clips"),
+    "pipeline.convert": ("Conversion", "convert"),
     "pipeline.detect": ("detect",),
     "pipeline.evaluate": ("Evaluation", "evaluate"),
     "pipeline.models": ("load_model", "save_model"),
     "pipeline.scan": ("scan",),
+    "pipeline.summary": ("Tally", "summarise"),
     "pipeline.train": ("train",),
     "pipeline.upkeep": ("FolderSummary", "IndexSummary", "Pruned", "index_summary", "prune_index"),
     "places.where": ("Where",),
@@ -79,6 +84,7 @@ __all__ = [
     "ClassQuality",
     "Clip",
     "Clips",
+    "Conversion",
     "Crossings",
     "Demo",
     "Evaluation",
@@ -88,6 +94,7 @@ __all__ = [
     "GroupModel",
     "IndexSummary",
     "LabelError",
+    "LabelWarning",
     "LatentClassifier",
     "LatentSettings",
     "LongwatchError",
@@ -100,6 +107,7 @@ __all__ = [
     "Pruned",
     "Reading",
     "Results",
+    "Tally",
     "Totals",
     "TrainingSettings",
     "UnreadSpan",
@@ -109,6 +117,7 @@ __all__ = [
     "Where",
     "classify",
     "clips",
+    "convert",
     "demo",
     "detect",
     "evaluate",
@@ -119,6 +128,7 @@ __all__ = [
     "read_labels",
     "save_model",
     "scan",
+    "summarise",
     "train",
     "write_results",
 ]

@@ -25,5 +25,9 @@ class UnreadWarning(UserWarning):
     """Some video was not read, so an event missing from the results may still have happened."""
 
 
+class LabelWarning(UserWarning):
+    """Something in a label file was left out, or had to be assumed."""
+
+
 class OutputError(LongwatchError):
     """A result, a model or the index cannot be written."""

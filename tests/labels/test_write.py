@@ -54,7 +54,7 @@ def random_event(rng, folder):
     )
 
 
-@pytest.mark.parametrize("name", ["found.csv", "deep/er/found.CSV", "found.json"])
+@pytest.mark.parametrize("name", ["found.csv", "deep/er/found.CSV", "found.tsv", "found.xlsx", "found.json"])
 @pytest.mark.parametrize("seed", range(3))
 def test_round_trip(tmp_path, name, seed):
     rng = random.Random(seed)
@@ -134,7 +134,7 @@ def test_names_lead_back_through_a_linked_folder(tmp_path, results):
         ('{"format": "longwatch-results", "format_version": 1}', "'events' is missing"),
         ('{"format": "longwatch-account", "format_version": 1}', "not a longwatch result file"),
         ('{"format": "longwatch-results", "format_version": 1, "events": [{}]}', "event 1: names no video"),
-        ("[1]", "not a longwatch result file"),
+        ("[[1]]", "JSON that holds no labels"),
         ('{"format": ', "not valid JSON"),
         pytest.param("[" * 10**5, "not valid JSON", id="deep"),
     ],

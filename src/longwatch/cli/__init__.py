@@ -4,9 +4,10 @@ import gc
 import os
 import sys
 import warnings
+from typing import Any
 
 from longwatch.cli.messages import say
-from longwatch.errors import LongwatchError, UnreadWarning
+from longwatch.errors import LabelWarning, LongwatchError, UnreadWarning
 
 
 def main() -> None:
@@ -16,6 +17,16 @@ def main() -> None:
     # Loading Numba makes objects by the hundred thousand, and few of them are garbage.
     gc.set_threshold(100_000)
     warnings.simplefilter("ignore", UnreadWarning)  # the account says more
+    warnings.simplefilter("always", LabelWarning)
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:  # noqa: ANN401
+        if category is LabelWarning:
+            say(f"note: {message}")
+        else:
+            usual(message, category, *place)
+
+    warnings.showwarning = show  # type: ignore[assignment]
     try:
         from longwatch.cli.commands import app
 

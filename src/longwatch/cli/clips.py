@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from longwatch.cli.messages import progress_bars, say
-from longwatch.cli.options import Fps, Index, Jobs, Quiet, Videos
+from longwatch.cli.options import Index, Jobs, LabelFps, Quiet, Videos
 from longwatch.wording import clock, counted
 
 
@@ -31,7 +31,7 @@ def clips(
         bool, typer.Option("--reencode", help="Always give H.264, with no footage hidden before the start.")
     ] = False,
     videos: Videos = None,
-    fps: Fps = None,
+    fps: LabelFps = None,
     index: Index = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -48,6 +48,7 @@ def clips(
             reel=reel,
             reencode=reencode,
             videos=videos,
+            fps=fps,
             raw_fps=fps,
             index=index,
             jobs=jobs,

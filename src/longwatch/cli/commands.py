@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, cast
@@ -12,13 +11,14 @@ import typer
 import longwatch
 from longwatch.cli import options
 from longwatch.cli.clips import clips
+from longwatch.cli.convert import convert
 from longwatch.cli.index import index as index_command
 from longwatch.cli.messages import progress_bars, say
 from longwatch.cli.options import Index, Jobs, Model, Out, Paths, Quiet, Videos
-from longwatch.cli.output import deliver, print_events, show
+from longwatch.cli.output import print_events, show
+from longwatch.cli.search import search
 from longwatch.clock.dates import DateOrder
 from longwatch.errors import OptionError
-from longwatch.labels.write import check_output_path, check_replaceable
 from longwatch.motion.settings import MotionSettings
 
 _USUAL_MOTION = MotionSettings()
@@ -85,6 +85,8 @@ def demo(
 def scan(
     paths: Paths,
     out: Out = None,
+    summary: options.Summary = None,
+    bin_seconds: options.Bin = None,
     shortest: options.Shortest = _USUAL_MOTION.shortest_seconds,
     smallest: options.Smallest = _USUAL_MOTION.smallest_px,
     since: options.Since = None,
@@ -123,7 +125,8 @@ def scan(
     run = partial(
         run, objects=objects, only=only or (), people=longwatch.People(detector=detector, int8=not no_int8)
     )
-    _search(partial(run, when=when, where=where, index=index, jobs=jobs), out, quiet)
+    run = partial(run, when=when, where=where, index=index, jobs=jobs)
+    search(run, out, quiet, summary, bin_seconds)
 
 
 @app.command()
@@ -132,7 +135,7 @@ def train(
         list[Path],
         typer.Argument(
             metavar="LABELS",
-            help="Label tables, or folders with a subfolder of clips for each class.",
+            help="Label files, or folders with a subfolder of clips for each class.",
             readable=False,
         ),
     ],
@@ -178,6 +181,8 @@ def detect(
     model: Model,
     paths: Paths,
     out: Out = None,
+    summary: options.Summary = None,
+    bin_seconds: options.Bin = None,
     min_score: Annotated[
         float | None,
         typer.Option(
@@ -211,7 +216,8 @@ def detect(
     where = _where(zone, ignore, None, zones, min_duration)
     who = longwatch.People(boxes=people, detector=detector, backbone=backbone, int8=not no_int8)
     run = partial(longwatch.detect, model, paths, min_score=min_score, people=who)
-    _search(partial(run, when=when, where=where, index=index, jobs=jobs), out, quiet)
+    run = partial(run, when=when, where=where, index=index, jobs=jobs)
+    search(run, out, quiet, summary, bin_seconds, longwatch.load_model(model).labels if summary else ())
 
 
 @app.command()
@@ -229,7 +235,7 @@ def classify(
 ) -> None:
     """Give each trimmed clip its most probable class."""
     who = longwatch.People(boxes=people, detector=detector, backbone=backbone, int8=not no_int8)
-    _search(partial(longwatch.classify, model, paths, people=who, index=index, jobs=jobs), out, quiet)
+    search(partial(longwatch.classify, model, paths, people=who, index=index, jobs=jobs), out, quiet)
 
 
 @app.command("eval")
@@ -242,6 +248,7 @@ def evaluate(
         ),
     ],
     videos: Videos = None,
+    fps: options.LabelFps = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure and curve as JSON.")] = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the curves and the confusion, as .png or .svg.")
@@ -250,7 +257,7 @@ def evaluate(
     """Score results against the truth."""
     from longwatch.report.scores import evaluation_tables
 
-    evaluation = longwatch.evaluate(truth, found, videos=videos)
+    evaluation = longwatch.evaluate(truth, found, videos=videos, fps=fps)
     if plot:
         longwatch.plot_evaluation(evaluation, plot)
     if as_json:
@@ -260,6 +267,7 @@ def evaluate(
 
 
 app.command()(clips)
+app.command()(convert)
 app.command("index")(index_command)
 
 
@@ -298,12 +306,3 @@ def _where(
         )
     except ValueError as error:
         raise OptionError(str(error)) from error
-
-
-def _search(run: Callable[..., longwatch.Results], out: Path | None, quiet: bool) -> None:
-    if out:
-        check_output_path(out)
-        check_replaceable(out)
-    with progress_bars(quiet) as progress:
-        results = run(progress=progress)
-    raise typer.Exit(deliver(results, out, quiet))

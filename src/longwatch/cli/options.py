@@ -30,7 +30,8 @@ Paths = Annotated[
     typer.Argument(metavar="PATH", help="Videos, or folders to search for them.", readable=False),
 ]
 Out = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Save the results as .csv or .json, and print none.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Save the results as .csv, .tsv, .xlsx or .json, and print none."),
 ]
 Videos = Annotated[
     Path | None,
@@ -98,6 +99,28 @@ Fps = Annotated[
     float | None,
     typer.Option(
         metavar="RATE", parser=_number("--fps", "25"), help="Frames a second, for streams without timestamps."
+    ),
+]
+LabelFps = Annotated[
+    float | None,
+    typer.Option(
+        "--fps",
+        metavar="RATE",
+        parser=_number("--fps", "25"),
+        help="Frames a second, for label files that count frames. [default: from each video]",
+    ),
+]
+Summary = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE.csv", help="Save counts and durations for each video, class and time bin."),
+]
+Bin = Annotated[
+    float | None,
+    typer.Option(
+        "--bin",
+        metavar="SECONDS",
+        parser=_number("--bin", "600"),
+        help="The summary's time bin. [default: a whole video]",
     ),
 ]
 

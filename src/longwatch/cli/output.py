@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import longwatch
 from longwatch.cli.account import loss_lines, note_lines, summary_lines
 from longwatch.cli.messages import say
-from longwatch.labels.write import write_csv, write_results
 from longwatch.types import Event, Results
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def deliver(results: Results, out: Path | None, quiet: bool) -> int:
     usable = any(one.read_seconds > 0 or (one.unasked and one.complete) for one in results.account)
     try:
         if usable and out:
-            write_results(results, out)
+            longwatch.write_results(results, out)
         elif usable:
             print_events(results, Path.cwd())
     finally:
@@ -51,6 +51,8 @@ def print_events(events: Iterable[Event], relative_to: Path) -> None:
 
         show(*event_tables(events, relative_to=relative_to))
         return
+    from longwatch.labels.write import write_csv
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     write_csv(events, sys.stdout, relative_to=relative_to)

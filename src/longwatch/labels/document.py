@@ -9,7 +9,7 @@ from typing import Any
 
 from longwatch.errors import LabelError
 from longwatch.labels.rows import COLUMNS, Locate, event_from, round_seconds, row_of
-from longwatch.labels.text import expecting, read_json
+from longwatch.labels.text import expecting
 from longwatch.types import Crossings, Event, Reading, Results, UnreadSpan
 
 FORMAT_VERSION = 1
@@ -18,10 +18,17 @@ ACCOUNT_FORMAT = "longwatch-account"
 
 
 def account_path(table: Path) -> Path:
-    return table.with_suffix(".account.json")
+    """Tables of one name in several formats each have their own."""
+    return table.with_suffix(
+        f"{table.suffix if table.suffix.lower() in ('.tsv', '.xlsx') else ''}.account.json"
+    )
 
 
-def dump_document(results: Results, name_of: Callable[[Path], str], kind: str) -> str:
+def dump_document(results: Results, name_of: Callable[[Path], str], kind: str) -> bytes:
+    return json.dumps(document_of(results, name_of, kind), indent=1, allow_nan=False).encode() + b"\n"
+
+
+def document_of(results: Results, name_of: Callable[[Path], str], kind: str) -> dict[str, object]:
     document: dict[str, object] = {"format": kind, "format_version": FORMAT_VERSION}
     if kind == RESULTS_FORMAT:
         document["events"] = [
@@ -60,13 +67,12 @@ def dump_document(results: Results, name_of: Callable[[Path], str], kind: str) -
     document["crossings"] = [
         {"line": line, "direction": direction, "count": count} for line, direction, count in results.crossings
     ]
-    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+    return document
 
 
-def read_document(path: Path, locate: Locate, kind: str) -> Results:
-    document = read_json(path)
+def results_of(document: Any, path: Path, locate: Locate, kind: str) -> Results:  # noqa: ANN401
     if kind == RESULTS_FORMAT:
-        what, remedy = "a longwatch result file", "Give a CSV table, or a .json that longwatch wrote."
+        what, remedy = "a longwatch result file", "Give the table or the .json of the events."
     else:
         what, remedy = "a longwatch account", "Delete it, or write the results again."
     with expecting(path, what, remedy):

@@ -29,7 +29,7 @@ _TIME_WORD = re.compile(
 
 def match_columns(header: Sequence[str], known: Mapping[str, str]) -> dict[str, int]:
     """The position of each known column that `header` has, under any of its synonyms and with any usual unit."""
-    names = [_squeeze(cell) for cell in header]
+    names = [squeeze(cell) for cell in header]
     columns = {}
     for column, synonyms in known.items():
         places = [
@@ -45,7 +45,7 @@ def match_columns(header: Sequence[str], known: Mapping[str, str]) -> dict[str, 
 
 def standard_columns(header: Sequence[str]) -> dict[str, int]:
     """The position of each column of the label table that `header` has."""
-    names, columns = [_squeeze(cell) for cell in header], match_columns(header, _SYNONYMS)
+    names, columns = [squeeze(cell) for cell in header], match_columns(header, _SYNONYMS)
     if not columns.keys() >= set(Box._fields):
         # Without a whole box, `width` and `height` are likely the picture's.
         return {name: at for name, at in columns.items() if name not in Box._fields or names[at] == name}
@@ -54,13 +54,13 @@ def standard_columns(header: Sequence[str]) -> dict[str, int]:
 
 def extra_columns(header: Sequence[str], standard: dict[str, int], origin: str) -> dict[str, int]:
     """The position of every other named column, after checking that none of them hides a standard one."""
-    taken = {_squeeze(header[place]) for place in standard.values()}
+    taken = {squeeze(header[place]) for place in standard.values()}
     extras: dict[str, int] = {}
     for place, cell in enumerate(header):
         if not cell or place in standard.values():
             continue
-        name = _squeeze(cell) if _squeeze(cell) in _GROUPING else cell
-        if _squeeze(cell) in taken or name in extras:
+        name = squeeze(cell) if squeeze(cell) in _GROUPING else cell
+        if squeeze(cell) in taken or name in extras:
             raise LabelError(f"{origin}: two columns are named {cell!r}. Rename or delete one.")
         if not standard.keys() >= {"start", "end"} and _TIME_WORD.match(cell):
             # Ignoring it would silently turn each range into a whole clip.
@@ -72,5 +72,10 @@ def extra_columns(header: Sequence[str], standard: dict[str, int], origin: str) 
     return extras
 
 
-def _squeeze(cell: str) -> str:
+def names_behaviour(name: str) -> bool:
+    """Whether an attribute of this name holds what a thing does."""
+    return squeeze(name) in ("behaviour", "behavior", "action", "activity")
+
+
+def squeeze(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())

@@ -1,38 +1,96 @@
-"""MOT tracks: frame, id, left, top, width, height, flag, and then a class or world coordinates."""
+"""MOT tracks: frame from 1, id, left, top, width, height, flag, and then a class or world coordinates."""
 
+import math
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from longwatch.errors import LabelError
-from longwatch.labels.marks import Mark, is_person
+from longwatch.labels.boxes import enclosing
+from longwatch.labels.source import Source
 from longwatch.labels.text import expecting, numbered_lines, read_text
+from longwatch.types import Box
 
-_CHALLENGE_PEOPLE = {-1, 1, 2, 7}
-"""Unstated, pedestrian, person on a vehicle, and static person."""
+ROW = re.compile(r"(?: *[-+]?\d[\d.e+-]* *,){5,9} *[-+]?\d[\d.e+-]*[ ,]*")
 
 
-def read_mot_people(path: Path) -> Iterator[Mark]:
-    wanted, rows = _person_classes(path.with_name("labels.txt")), []
-    for origin, line in numbered_lines(path):
+class Row(NamedTuple):
+    """`frame` counts from 0. `track` and `kind` are -1 where unstated. `flag` may be a tracker's confidence."""
+
+    frame: int
+    track: int
+    box: Box
+    flag: float
+    kind: int
+    origin: str
+
+
+def mot_rows(path: Path, text: str) -> list[Row]:
+    """The rows, without those that a flag of 0 says to ignore."""
+    rows = []
+    for origin, line in numbered_lines(path, text):
         with expecting(
             origin, "a MOT row", "Write frame,id,left,top,width,height, or give the file a header."
         ):
             frame, track, x, y, w, h, *rest = map(float, line.strip().rstrip(",").replace(",", " ").split())
             if frame % 1 or frame < 0:
                 raise ValueError(f"frame {frame:g} is no whole number")
-            if rest[:1] != [0]:  # a flag of 0 means "ignore"
-                mark = Mark(frame - 1, "" if track < 0 else str(int(track)), x, y, w, h)
-                rows.append((mark, rest[1] if len(rest) == 3 else -1))
+            if rest[:1] != [0]:
+                flag, kind = rest[0] if rest else 1, int(rest[1]) if len(rest) == 3 else -1
+                rows.append(Row(int(frame) - 1, max(-1, int(track)), Box(x, y, w, h), flag, kind, origin))
     if not rows:
         raise LabelError(
             f"{path}: every row has 0 in its seventh column, which in MOT means 'ignore'. Write 1 there."
         )
-    # Where no class is a person's, the subjects are something else, such as mice.
-    some = any(kind in wanted for _, kind in rows)
-    return (mark for mark, kind in rows if kind in wanted or not some)
+    return rows
 
 
-def _person_classes(names: Path) -> set[int]:
-    if not names.is_file():
-        return _CHALLENGE_PEOPLE
-    return {number for number, name in enumerate(read_text(names).splitlines(), 1) if is_person(name)}
+def class_names(path: Path) -> dict[int, str]:
+    names = path.with_name("labels.txt")
+    return dict(enumerate(read_text(names).splitlines(), 1)) if names.is_file() and names != path else {}
+
+
+def read_mot(source: Source, text: str) -> None:
+    """Each unbroken stretch of a track is an event, named after its class."""
+    rows, names, info = mot_rows(source.path, text), class_names(source.path), _sequence_info(source.path)
+    folder = source.path.absolute().parent
+    sequence = (folder.parent if folder.name in ("gt", "det") else folder).name
+    video = source.unnamed_video(info.get("name", ""), sequence if source.path.stem in ("gt", "det") else "")
+    fps, guessed = float(info.get("framerate", 0)), any(row.flag != 1 for row in rows)
+    shift = int(any(row.frame < 0 for row in rows))  # Some files count from 0.
+    tracks = defaultdict(list)
+    for row in sorted(rows):
+        tracks[row.track if row.track >= 0 else row.origin, row.kind].append(row)
+    step = math.gcd(*(b.frame - a.frame for track in tracks.values() for a, b in pairwise(track))) or 1
+    for track in tracks.values():
+        for run in _unbroken(track, step):
+            first = run[0]
+            source.origin = first.origin
+            source.add(
+                video,
+                names.get(first.kind, "object" if first.kind < 0 else f"class {first.kind}"),
+                source.span(video, first.frame + shift, run[-1].frame + shift + step, fps),
+                score=sum(1.0 if row.flag == -1 else row.flag for row in run) / len(run) if guessed else None,
+                box=enclosing([row.box for row in run]),
+                extra={"track": first.track if first.track >= 0 else ""},
+            )
+    if not guessed:
+        frames = [row.frame + shift for row in rows]
+        source.watched(video, [source.span(video, min(frames), max(frames) + step, fps)])
+
+
+def _unbroken(track: list[Row], step: int) -> Iterator[list[Row]]:
+    for _, run in groupby(enumerate(track), lambda one: one[1].frame - one[0] * step):
+        yield [row for _, row in run]
+
+
+def _sequence_info(path: Path) -> dict[str, str]:
+    folder = path.absolute().parent
+    for place in [folder, *([folder.parent] if folder.name in ("gt", "det") else [])]:
+        if (info := place / "seqinfo.ini").is_file():
+            pairs = (line.partition("=") for line in read_text(info).splitlines())
+            return {key.strip().lower(): value.strip() for key, _, value in pairs}
+    return {}

@@ -50,13 +50,35 @@ def shared_tail(a: Path, b: Path) -> int:
     return 1 + len(list(takewhile(lambda pair: fold(pair[0]) == fold(pair[1]), folders)))
 
 
+def best_fits(name: Path, videos: Iterable[Path]) -> list[Path]:
+    """Of a name's namesakes, those that share the most folders with it. Only a single one is a match."""
+    tails = {video: shared_tail(name, video) for video in videos}
+    longest = max(tails.values(), default=0)
+    return sorted(video for video, tail in tails.items() if tail == longest)
+
+
+def pair_by_name(named: Iterable[Path], videos: Iterable[Path]) -> dict[Path, Path]:
+    """The video that each name means, where each is the other's best fit and they are not two files."""
+    namesakes, claims = by_name(videos), defaultdict(list)
+    for name in named:
+        bare = (video for video in namesakes.get(fold(name.stem), ()) if fold(video.name) == fold(name.stem))
+        fits = best_fits(name, namesakes.get(fold(name.name)) or bare)
+        if len(fits) == 1 and not all(map(os.path.isfile, (name, *fits))):
+            claims[fits[0]].append(name)
+    return {best[0]: video for video, names in claims.items() if len(best := best_fits(video, names)) == 1}
+
+
 class Locator:
-    """Finds the videos that `source` names, in `videos` or beside it. A name that fits none stands."""
+    """Finds the videos that `source` names, in `videos` or beside it. A name that fits none stands.
+
+    `videos` is a folder, or one video.
+    """
 
     def __init__(self, source: Path, videos: StrPath | None) -> None:
-        if videos is not None and not Path(videos).is_dir():
+        if videos is not None and not os.path.exists(videos):  # noqa: PTH110
             raise LabelError(f"{videos}: is not a folder. Give the folder that holds the videos.")
-        self._folder = absolute(source.parent if videos is None else Path(videos))
+        self._searched = absolute(source.parent if videos is None else Path(videos))
+        self._folder = self._searched.parent if self._searched.is_file() else self._searched
         # Where the user chose the folder, a name's own leading folders may be out of date.
         self._chosen = videos is not None
         self._located: dict[str, Path] = {}
@@ -84,12 +106,11 @@ class Locator:
         }
         if not fits:
             return absolute(self._folder / typed)
-        longest = max(fits.values())
-        video, *rivals = sorted(video for video in fits if fits[video] == longest)
+        video, *rivals = best_fits(typed, fits)
         if rivals:
             first, second = (relative_name(path, self._folder) for path in (video, rivals[0]))
             raise LabelError(f"{origin}: {name!r} could be {first} or {second}. Write the one you mean.")
-        if longest < len(typed.parts):
+        if fits[video] < len(typed.parts):
             other = self._moved_from.setdefault(video, typed.parent)
             if fold(str(other)) != fold(str(typed.parent)):
                 raise LabelError(
@@ -99,8 +120,12 @@ class Locator:
         return video
 
     @cached_property
+    def videos(self) -> list[Path]:
+        return videos_in(self._searched)
+
+    @cached_property
     def _videos_by_name(self) -> dict[str, list[Path]]:
-        return by_name(videos_in(self._folder))
+        return by_name(self.videos)
 
 
 def videos_in(folder: Path) -> list[Path]:

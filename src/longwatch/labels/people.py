@@ -1,20 +1,20 @@
 """A user's own boxes of people: which file speaks for which video, and in what format."""
 
+import os
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from longwatch.errors import LabelError
+from longwatch.labels import cvat
 from longwatch.labels.cells import decimal_marks, parse_number, parse_seconds
 from longwatch.labels.collective import read_collective
-from longwatch.labels.cvat import read_cvat_people
 from longwatch.labels.header import match_columns
-from longwatch.labels.marks import Mark, Marks
-from longwatch.labels.mot import read_mot_people
-from longwatch.labels.paths import Locator
+from longwatch.labels.marks import Mark, Marks, is_person
+from longwatch.labels.mot import class_names, mot_rows
+from longwatch.labels.paths import Locator, pair_by_name
 from longwatch.labels.sheet import body_rows, find_header
-from longwatch.labels.text import numbered_lines, read_text
+from longwatch.labels.text import expecting, numbered_lines, parse_xml, read_text
 from longwatch.types import Box
 
 _SYNONYMS = {
@@ -27,6 +27,8 @@ _SYNONYMS = {
     "w": "w width bbwidth",
     "h": "h height bbheight",
 }
+_MOT_PEOPLE = {-1, 1, 2, 7}
+"""Unstated, pedestrian, person on a vehicle, and static person."""
 _BESIDE = (
     "{}.people.csv",
     "{}.txt",
@@ -63,13 +65,13 @@ def _read_file(path: Path, videos: Sequence[Path]) -> dict[Path, Marks]:
     if not first:
         raise LabelError(f"{path}: is empty. If nobody is in the video, write just the header time,x,y,w,h.")
     if first.lstrip().startswith("<"):
-        rows = list(read_cvat_people(path, text))
+        rows = list(_cvat_people(path, text))
     elif not re.fullmatch(r"[-+\d.,eE\s]*", first):
         return _for_each(_read_table(path, text), videos, path)
     elif "," not in first and len(first.split()) == 7:
         rows = [mark for mark, _ in read_collective(path)]
     else:
-        rows = list(read_mot_people(path))
+        rows = _mot_people(path, text)
     return _for_each({None: Marks.of(path, rows, in_frames=True)}, videos, path)
 
 
@@ -81,19 +83,36 @@ def _for_each(by_video: dict[Path | None, Marks], videos: Sequence[Path], path: 
                 "Give a table with a video column, or a folder with a file named after each video."
             )
         return dict.fromkeys(videos, by_video[None])
-    # A table is often made elsewhere, so a name that is unique among the videos is enough.
-    by_name = defaultdict(list)
-    for named, marks in by_video.items():
-        by_name[Path(named or "").name.casefold()].append(marks)
-    names = [video.name.casefold() for video in videos]
-    found = {}
-    for video, name in zip(videos, names, strict=True):
-        if video not in by_video and (len(by_name[name]) != 1 or names.count(name) > 1):
-            raise LabelError(
-                f"{path}: has no row for {video}. Add its boxes or, if nobody is in it, a row with its name alone."
-            )
-        found[video] = by_video[video] if video in by_video else by_name[name][0]
-    return found
+    # A table is often made elsewhere, so its names are paired with the videos as they are in scoring.
+    real = {Path(os.path.realpath(named)): marks for named, marks in by_video.items() if named}
+    wanted = {video: Path(os.path.realpath(video)) for video in videos}
+    pairs = pair_by_name(real.keys() - wanted.values(), {*wanted.values()} - real.keys())
+    real |= {video: real[named] for named, video in pairs.items()}
+    if missing := [video for video in videos if wanted[video] not in real]:
+        raise LabelError(
+            f"{path}: has no row for {missing[0]}. Add its boxes or, if nobody is in it, a row with its name alone."
+        )
+    return {video: real[wanted[video]] for video in videos}
+
+
+def _cvat_people(path: Path, text: str) -> Iterator[Mark]:
+    """The tracks labelled as people or, if there are none, all tracks of boxes."""
+    tracks = parse_xml(text.lstrip().encode(), path, "a CVAT file").findall("track[box]")
+    if not tracks:
+        raise LabelError(f"{path}: holds no track of boxes. {cvat.REMEDY}")
+    with expecting(path, "a CVAT file", cvat.REMEDY):
+        for track in [track for track in tracks if is_person(track.get("label", ""))] or tracks:
+            for shape in track.findall("box"):
+                if shape.get("outside") != "1":
+                    yield Mark(float(shape.attrib["frame"]), track.get("id", ""), *next(cvat.boxes_of(shape)))
+
+
+def _mot_people(path: Path, text: str) -> list[Mark]:
+    rows, names = mot_rows(path, text), class_names(path)
+    wanted = {kind for kind, name in names.items() if is_person(name)} if names else _MOT_PEOPLE
+    # Where no class is a person's, the subjects are something else, such as mice.
+    people = [row for row in rows if row.kind in wanted] or rows
+    return [Mark(row.frame, "" if row.track < 0 else str(row.track), *row.box) for row in people]
 
 
 def _read_table(path: Path, text: str) -> dict[Path | None, Marks]:

@@ -1,50 +1,96 @@
 """Reading labels or results from whatever the user points at."""
 
-import math
-from dataclasses import replace
+import os
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
-from longwatch.errors import LabelError, OptionError
-from longwatch.labels.document import ACCOUNT_FORMAT, RESULTS_FORMAT, account_path, read_document
+from longwatch.errors import LabelError, LabelWarning
+from longwatch.labels.media import Media
 from longwatch.labels.names import unify_labels
+from longwatch.labels.notes import Notes
 from longwatch.labels.paths import Locator, absolute, videos_in
-from longwatch.labels.table import read_table
+from longwatch.labels.recognise import OWN_JSON, OWN_TABLE, recognise
+from longwatch.labels.source import Source
+from longwatch.labels.text import expecting
 from longwatch.types import Event, Results, StrPath
+
+_ONE_VIDEO_A_FILE = (".eaf", ".vtt", ".xml", "_labels.csv", ".viratdata.events.txt")
 
 
 def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | None = None) -> Results:
-    """Read a table, a JSON result file, or a folder with one subfolder of clips per class.
+    """Read a label or result file of any known format, which is told from its content, or a folder.
 
-    The videos need not be present. `videos` is the folder that a file's names are relative to,
-    if that is not the file's own. `fps` is the rate at which a file counts frames, if it does.
+    Whatever is left out or assumed is said in a LabelWarning.
+
+    Args:
+        source: A file; a folder with a subfolder of clips for each class; or a folder of files that hold
+            one video each.
+        videos: The folder that the file's names are relative to, if not its own. The videos need not be there.
+        fps: The rate at which the file counts frames, if it does. By default, each video's timestamps.
 
     Raises:
         LabelError: Naming the file, the row, the cause and the remedy.
     """
-    if fps is not None and not 0 < fps < math.inf:
-        raise OptionError(f"--fps {fps:g} is no frame rate. Give a number above 0, such as 25.")
+    notes = Notes()
+    results = load_noting(Path(source), videos, Media(fps, notes), notes)
+    warn_of(notes, source)
+    return results
+
+
+def warn_of(notes: Notes, source: object) -> None:
+    for note in notes:
+        warnings.warn(f"{source}: {note}", LabelWarning, stacklevel=3)
+
+
+def load_noting(
+    source: StrPath | Iterable[Event], videos: StrPath | None, media: Media, notes: Notes
+) -> Results:
+    """As `read_labels`, but adding to `notes`, and taking events as they are."""
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, Results) else Results(tuple(source))
     path = Path(source)
-    locate = Locator(path, videos)
-    if path.is_dir():
-        results = _read_class_folders(absolute(path))
-    elif path.suffix.lower() == ".json":
-        results = read_document(path, locate, RESULTS_FORMAT)
-    else:
-        results = _read_table_and_account(path, locate)
-    return replace(results, events=unify_labels(results))
+    is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on an overlong name.
+    locate = Locator(path / "labels" if is_folder else path, videos)
+    if not (files := list(filter(is_label_file, sorted(path.glob("[!.]*")))) if is_folder else [path]):
+        return Results(unify_labels(_class_folders(absolute(path))))
+    sources = [Source(file, locate, media, notes) for file in files]
+    kinds = tuple(map(_read_file, sources))
+    events = unify_labels(event for source in sources for event in source.events)
+    account = {reading.video: reading for source in sources for reading in source.account}
+    if not events and not account and (left_out := [note for note in notes if note.startswith("Left out")]):
+        raise LabelError(f"{path}: holds no event that can be used. {' '.join(left_out[:3])}")
+    crossings = tuple(one for source in sources for one in source.crossings)
+    # If not, the rows were replaced or added to, and the account tells of another run.
+    fits = account.keys() >= {event.video for event in events} or kinds == (OWN_JSON,)
+    return Results(events, tuple(account.values()), crossings) if fits else Results(events)
 
 
-def _read_table_and_account(path: Path, locate: Locator) -> Results:
-    events = tuple(read_table(path, locate))
-    if account_path(path).is_file():
-        beside = read_document(account_path(path), locate, ACCOUNT_FORMAT)
-        # Otherwise the table was replaced, and the account tells of another run.
-        if {event.video for event in events} <= {reading.video for reading in beside.account}:
-            return replace(beside, events=events)
-    return Results(events)
+def _read_file(source: Source) -> str:
+    """Returns the name of its format."""
+    what, read, content = recognise(source)
+    with expecting(source, what, "Correct it, or export the file again."):
+        read(source, content)
+    if what not in (OWN_TABLE, OWN_JSON):
+        # In a tool's own list of classes, two spellings may have been meant.
+        for label in sorted(
+            {row.label for row in source.events} - {r.label for r in unify_labels(source.events)}
+        ):
+            source.notes.add(
+                f"{label!r} is joined with a class that differs from it only in case or spacing."
+            )
+    return what
 
 
-def _read_class_folders(folder: Path) -> Results:
+def is_label_file(path: Path) -> bool:
+    """Whether this is read as part of its folder."""
+    if not (path.name.lower().endswith(_ONE_VIDEO_A_FILE) and path.is_file()):
+        return False
+    with path.open("rb") as stream:  # Cameras leave XML files too.
+        return path.suffix.lower() != ".xml" or b"<annotations" in stream.read(1000)
+
+
+def _class_folders(folder: Path) -> list[Event]:
     remedy = "Put each clip in a subfolder named after its class, or give a label table."
     events = []
     for clip in videos_in(folder):
@@ -54,4 +100,4 @@ def _read_class_folders(folder: Path) -> Results:
         events.append(Event(video=clip, label=label, origin=str(Path(folder.name, label, *rest))))
     if not events:
         raise LabelError(f"{folder}: holds no clips. {remedy}")
-    return Results(tuple(events))
+    return events

@@ -39,7 +39,7 @@ def event_from(
         end_seconds=end,
         score=parse_score(cells.get("score", ""), f"{origin}: score", marks),
         box=_box(cells, origin, marks),
-        verdict=_verdict(cells.get("verdict", ""), origin),
+        verdict=parse_verdict(cells.get("verdict", ""), origin),
         extra=extra,
         origin=origin,
     )
@@ -60,7 +60,7 @@ def _box(cells: Mapping[str, str], origin: str, marks: frozenset[str]) -> Box | 
     return Box(**sides)
 
 
-def _verdict(cell: str, origin: str) -> Literal["yes", "no"] | None:
+def parse_verdict(cell: str, origin: str) -> Literal["yes", "no"] | None:
     if re.fullmatch("y|yes|true|1", cell, re.IGNORECASE):
         return "yes"
     if re.fullmatch("n|no|false|0", cell, re.IGNORECASE):

@@ -12,6 +12,9 @@ from typing import NamedTuple
 from longwatch.errors import LabelError
 from longwatch.labels.cells import unguard
 
+HEAD_CHARACTERS = 100_000
+"""How much of a file is looked at to tell its format."""
+
 _MAX_TITLE_ROWS = 50
 # The first text in a row that is empty, a comment, the end of a pasted code block or a spreadsheet's total.
 _ASIDE = re.compile(r"|# .*|```|(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -25,22 +28,31 @@ class Sheet(NamedTuple):
     header: list[str]
 
 
+def header_in(text: str, path: Path, fits: Callable[[Sequence[str]], bool]) -> Sheet | None:
+    """Take the first row that `fits`, with any separator."""
+    for separator in ",;\t|":
+        with suppress(LabelError):
+            for number, cells in islice(
+                records(text[:HEAD_CHARACTERS], separator, path), _MAX_TITLE_ROWS + 1
+            ):
+                if fits(cells):
+                    return Sheet(path, text, separator, number, cells)
+    return None
+
+
 def find_header(
     text: str, path: Path, fits: Callable[[Sequence[str]], bool], columns: str, example: str
 ) -> Sheet:
-    """Take the first row that `fits`, with any separator. `columns` and `example` describe it if none does."""
-    for separator in ",;\t|":
-        with suppress(LabelError):
-            for number, cells in islice(_records(text, separator, path), _MAX_TITLE_ROWS + 1):
-                if fits(cells):
-                    return Sheet(path, text, separator, number, cells)
+    """As `header_in`. `columns` and `example` describe the header if there is none."""
+    if sheet := header_in(text, path, fits):
+        return sheet
     raise LabelError(f"{path}: has no header with the columns {columns}. Make its first row: {example}")
 
 
 def body_rows(sheet: Sheet, telling_column: int) -> Iterator[tuple[str, list[str]]]:
     """Each row's origin and cells. A row with anything in `telling_column` is never taken for an aside."""
     path, text, separator, header_number, header = sheet
-    for number, cells in islice(_records(text, separator, path), header_number, None):
+    for number, cells in islice(records(text, separator, path), header_number, None):
         origin = f"{path.name}, row {number}"
         if any(cells[len(header) :]):
             raise LabelError(
@@ -53,7 +65,7 @@ def body_rows(sheet: Sheet, telling_column: int) -> Iterator[tuple[str, list[str
             yield origin, cells
 
 
-def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+def records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row's trimmed cells, with the row's number in a spreadsheet."""
     # Strict, or a quote left open would swallow the rows after it.
     reader = csv.reader(

@@ -1,26 +1,26 @@
-"""The table as CSV: read as people type and save it, written one way."""
+"""The table: read as people type and save it, written one way."""
 
 import csv
+import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
 from longwatch.labels.cells import decimal_marks, guard, is_plain_number
-from longwatch.labels.header import extra_columns, standard_columns
+from longwatch.labels.header import extra_columns, squeeze, standard_columns
 from longwatch.labels.rows import COLUMNS, NUMBER_COLUMNS, Locate, event_from, row_of
-from longwatch.labels.sheet import body_rows, find_header
-from longwatch.labels.text import read_text
+from longwatch.labels.sheet import Sheet, body_rows
 from longwatch.types import Event
 
 
-def read_table(path: Path, locate: Locate) -> list[Event]:
-    def fits(cells: Sequence[str]) -> bool:
-        return standard_columns(cells).keys() >= {"video", "label"}
+def is_table(header: Sequence[str]) -> bool:
+    return standard_columns(header).keys() >= {"video", "label"}
 
-    sheet = find_header(read_text(path), path, fits, "video and label", "video,label,start,end")
+
+def read_table(sheet: Sheet, locate: Locate) -> list[Event]:
     standard = standard_columns(sheet.header)
-    extras = extra_columns(sheet.header, standard, f"{path.name}, row {sheet.header_number}")
+    extras = extra_columns(sheet.header, standard, f"{sheet.path.name}, row {sheet.header_number}")
     rows = list(body_rows(sheet, standard["label"]))
     numeric = [standard[name] for name in NUMBER_COLUMNS if name in standard]
     marks = decimal_marks((cells[place] for _, cells in rows for place in numeric), sheet.separator)
@@ -41,22 +41,34 @@ def _extra_text(name: str, cell: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if name == "fold" else cell
 
 
-def write_table(events: Iterable[Event], stream: TextIO, name_of: Callable[[Path], str]) -> None:
+def table_rows(events: Iterable[Event], name_of: Callable[[Path], str]) -> Iterator[list[object]]:
+    """The header, and then each event's cells."""
     events = list(events)
     verdict = ["verdict"] if any(event.verdict for event in events) else []
     extras = list(dict.fromkeys(name for event in events for name in event.extra))
-    writer = csv.writer(stream, lineterminator="\n")
     reserved = {*COLUMNS, "verdict"}
-    writer.writerow(
-        [*COLUMNS, *verdict, *(f"extra {n}" if n.lower() in reserved else guard(n) for n in extras)]
-    )
+    yield [*COLUMNS, *verdict, *(f"extra {name}" if squeeze(name) in reserved else name for name in extras)]
     for event in events:
-        standard = row_of(event, name_of(event.video)).values()
-        further = (event.extra.get(name, "") for name in extras)
-        writer.writerow(
-            [
-                *(guard(value) if isinstance(value, str) else value for value in standard),
-                *(event.verdict for _ in verdict),
-                *(text if is_plain_number(text) else guard(text) for text in further),
-            ]
-        )
+        yield [
+            *row_of(event, name_of(event.video)).values(),
+            *(event.verdict for _ in verdict),
+            *(event.extra.get(name, "") for name in extras),
+        ]
+
+
+def write_rows(rows: Iterable[Sequence[object]], stream: TextIO, separator: str = ",") -> None:
+    """Write CSV in which no text is a formula. After the video and the label, a number in text stays a number."""
+    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(
+        [
+            guard(cell) if isinstance(cell, str) and (place < 2 or not is_plain_number(cell)) else cell
+            for place, cell in enumerate(row)
+        ]
+        for row in rows
+    )
+
+
+def csv_bytes(rows: Iterable[Sequence[object]], separator: str = ",") -> bytes:
+    write_rows(rows, table := io.StringIO(), separator)
+    text = table.getvalue()
+    # Excel garbles accents without a byte-order mark; plain text is spared one, for scripts.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "surrogateescape")

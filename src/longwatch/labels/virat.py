@@ -1,11 +1,15 @@
 """VIRAT 2.0 events files: a line for each event and frame, counted from 0 with the last included."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from longwatch.labels.boxes import enclosing
-from longwatch.labels.paths import absolute
-from longwatch.labels.text import expecting, numbered_lines
+from longwatch.labels.media import Media
+from longwatch.labels.notes import Notes
+from longwatch.labels.paths import Locator, absolute
+from longwatch.labels.source import Source
+from longwatch.labels.text import expecting, numbered_lines, read_text
 from longwatch.types import Box, Event, StrPath
 
 EVENT_TYPES = {
@@ -22,12 +26,28 @@ EVENT_TYPES = {
     11: "enter_building",
     12: "leave_building",
 }
+ROW = re.compile(r"\s*(?:-?\d+\s+){6,}-?\d+\s*")
+"""Also fits the set's mapping and objects files, so that they are refused by name."""
 
 
 def read_virat(source: StrPath, video: StrPath, frames_per_second: float) -> list[Event]:
     """The events of one video's `.viratdata.events.txt`, each in the box that encloses all its frames."""
+    path, notes = Path(source), Notes()
+    opened = Source(path, Locator(path, None), Media(frames_per_second, notes), notes)
+    _add_events(opened, read_text(path), absolute(Path(video)))
+    return opened.events
+
+
+def read_virat_file(source: Source, text: str) -> None:
+    name, marked, _ = source.path.name.partition(".viratdata")
+    video = source.video(name) if marked else source.unnamed_video()
+    _add_events(source, text, video)
+    source.watched(video)
+
+
+def _add_events(source: Source, text: str, video: Path) -> None:
     boxes, origins = defaultdict(list), dict[tuple[int, str, int, int], str]()
-    for origin, line in numbered_lines(Path(source)):
+    for origin, line in numbered_lines(source.path, text):
         with expecting(origin, "ten whole numbers with a type of 1 to 12", "Give a VIRAT 2.0 events file."):
             number, kind, _, first, last, _, x, y, w, h = map(int, line.split())
             if kind not in EVENT_TYPES or not 0 <= first <= last:
@@ -35,14 +55,8 @@ def read_virat(source: StrPath, video: StrPath, frames_per_second: float) -> lis
         key = number, EVENT_TYPES[kind], first, last
         boxes[key].append(Box(x, y, w, h))
         origins.setdefault(key, origin)
-    return [
-        Event(
-            video=absolute(Path(video)),
-            label=label,
-            start_seconds=first / frames_per_second,
-            end_seconds=(last + 1) / frames_per_second,
-            box=enclosing(boxes[number, label, first, last]),
-            origin=origin,
-        )
-        for (number, label, first, last), origin in origins.items()
-    ]
+    if boxes and all(max(box) <= 1 for frames in boxes.values() for box in frames):
+        raise ValueError("it is a mapping file, with flags for boxes")
+    for key, source.origin in origins.items():
+        _, label, first, last = key
+        source.add(video, label, source.span(video, first, last + 1), box=enclosing(boxes[key]))

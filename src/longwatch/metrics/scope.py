@@ -5,7 +5,6 @@ Whatever is left out is said in `notes`, a list that each step appends to.
 
 import math
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +13,7 @@ import numpy as np
 
 from longwatch.errors import LabelError
 from longwatch.labels.check import require_videos
-from longwatch.labels.names import fold
-from longwatch.labels.paths import by_name, shared_tail
+from longwatch.labels.paths import pair_by_name
 from longwatch.metrics.precision import Floats
 from longwatch.metrics.spans import share_inside, without
 from longwatch.metrics.timeline import Placed, Timeline
@@ -92,26 +90,11 @@ def _identify(labelled: set[Path], searched: set[Path], notes: list[str]) -> dic
     """One path for each video: through links, and by name where one of two namesakes is absent."""
     real = {video: Path(os.path.realpath(video)) for video in labelled | searched}
     true, found = ({real[video] for video in side} for side in (labelled, searched))
-    namesakes = by_name(found - true)
-    present = {video for video in true ^ found if os.path.isfile(video)}  # noqa: PTH113
-    claims: dict[Path, dict[Path, int]] = defaultdict(dict)
-    for video in true - found:
-        tails = {other: shared_tail(video, other) for other in namesakes.get(fold(video.name), ())}
-        if (other := _clear_best(tails)) and not {video, other} <= present:
-            claims[other][video] = tails[other]
-    moved: dict[Path, Path] = {}
-    for other, tails in claims.items():
-        if claimant := _clear_best(tails):
-            moved |= {other: claimant} if claimant in present else {claimant: other}
+    pairs = pair_by_name(true - found, found - true).items()
+    moved = dict((other, video) if os.path.isfile(video) else (video, other) for video, other in pairs)  # noqa: PTH113
     if moved:
         notes.append(f"Paired by name, as the two files give different folders: {listed_videos(moved)}.")
     return {video: moved.get(path, path) for video, path in real.items()}
-
-
-def _clear_best(tails: dict[Path, int]) -> Path | None:
-    longest = max(tails.values(), default=0)
-    best = [video for video, tail in tails.items() if tail == longest]
-    return best[0] if len(best) == 1 else None
 
 
 def common_spans(

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from longwatch.errors import LabelError
 from longwatch.geometry import sizes
 from longwatch.labels.marks import Marks
+from longwatch.labels.media import Frames
 from longwatch.people.rows import UNTRACKED
 from longwatch.people.watching import Sighted
 from longwatch.video.plan import VideoPlan
-from longwatch.video.steps import frame_times_us
-from longwatch.video.timeline import US_PER_SECOND
 from longwatch.wording import clock
 
 MOST_PEOPLE = 1000
@@ -117,9 +116,7 @@ def _frame_starts(seconds: NDArray[np.float64], tracks: NDArray[np.int64], marks
 def _seconds_of(marks: Marks, plan: VideoPlan, video_name: str) -> NDArray[np.float64]:
     seconds = marks.times
     if marks.in_frames:
-        known = frame_times_us(plan.chunks) / US_PER_SECOND
-        beyond = np.maximum(marks.times - len(known) + 1, 0)
-        seconds = np.interp(marks.times, np.arange(len(known)), known) + beyond * plan.frame_seconds
+        seconds = np.array(list(map(Frames.of(plan).seconds, marks.times.clip(0).tolist())))
     if seconds.max(initial=0) > plan.duration_seconds + 1:
         raise LabelError(
             f"{marks.path}: has boxes at {clock(seconds.max())}, and {video_name} ends at "

@@ -73,6 +73,7 @@ def clips(
     reel: bool = False,
     reencode: bool = False,
     videos: StrPath | None = None,
+    fps: float | None = None,
     raw_fps: float | None = None,
     index: StrPath | None = None,
     jobs: int | None = None,
@@ -88,6 +89,7 @@ def clips(
         reel: Write one captioned file, `reel.mp4`, in place of many.
         reencode: Give H.264 with nothing hidden before its start, even where the pictures could be copied.
         videos: The folder that a file's video names are relative to.
+        fps: The rate at which a file counts frames, if it does. By default, each video's timestamps.
         raw_fps: The frame rate of streams without timestamps, as it was given when the events were found.
 
     Raises:
@@ -98,7 +100,7 @@ def clips(
         raise ValueError(f"padding_seconds must be 0 or more, not {padding_seconds}.")
     folder = Path(out).absolute()
     check_writable(folder / "clip.mp4")
-    rows = list(read_labels(events, videos=videos) if isinstance(events, str | Path) else events)
+    rows = list(read_labels(events, videos=videos, fps=fps) if isinstance(events, str | Path) else events)
     rows = [replace(row, video=absolute(row.video)) for row in rows]
     namer = Namer(folder, {row.video for row in rows})
     rows = [row for row in rows if row.label and row.verdict != "no"]

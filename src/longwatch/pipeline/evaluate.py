@@ -1,18 +1,18 @@
 """Scoring results against labels."""
 
-import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from longwatch.errors import LabelError, VideoError
+from longwatch.errors import LabelError
 from longwatch.labels.check import require_within
+from longwatch.labels.media import Media
 from longwatch.labels.names import unify_labels
-from longwatch.labels.read import read_labels
+from longwatch.labels.notes import Notes
+from longwatch.labels.read import load_noting
 from longwatch.metrics.confusion import Confusion, clip_confusion, event_confusion
 from longwatch.metrics.scope import (
     common_spans,
@@ -59,19 +59,20 @@ def evaluate(
     found: StrPath | Results | Iterable[Event],
     *,
     videos: StrPath | None = None,
+    fps: float | None = None,
 ) -> Evaluation:
     """Score `found` against `truth`, each a file that `read_labels` reads, or events.
 
-    `videos` is the folder that the truth file's names are relative to. The videos are opened only
-    for their durations, and only if `found` has no account.
+    `videos` is the folder that the truth file's names are relative to. `fps` is the rate at which either
+    file counts frames, if it does. The videos are opened only for what the files lack.
 
     Raises:
         LabelError: If a file is malformed, a true time is past its video's end, or nothing can be compared.
     """
     notes: list[str] = []
-    labels = _load(truth, videos)
+    labels = _load(truth, videos, fps, notes)
     _require_checked(labels, truth if isinstance(truth, str | Path) else "The truth")
-    rows, results = common_videos(labels, _load(found, None), notes)
+    rows, results = common_videos(labels, _load_found(found, videos, fps, notes), notes)
     rows = list(unify_labels(rows))
     detections = unify_labels(filter(is_detection, results), like=rows)
     scored = {row.video for row in rows}
@@ -112,10 +113,25 @@ def evaluate(
     )
 
 
-def _load(source: StrPath | Iterable[Event], videos: StrPath | None) -> Results:
-    if isinstance(source, str | os.PathLike):
-        return read_labels(Path(source), videos=videos)
-    return source if isinstance(source, Results) else Results(tuple(source))
+def _load(
+    source: StrPath | Iterable[Event], videos: StrPath | None, fps: float | None, notes: list[str]
+) -> Results:
+    said = Notes()
+    results = load_noting(source, videos, Media(fps, said), said)
+    notes += [f"{source}: {note}" for note in said]
+    return results
+
+
+def _load_found(
+    found: StrPath | Iterable[Event], videos: StrPath | None, fps: float | None, notes: list[str]
+) -> Results:
+    """Results name their videos from their own folder. Only those that count frames may need the truth's."""
+    try:
+        return _load(found, None, fps, notes)
+    except LabelError:
+        if videos is None:
+            raise
+        return _load(found, videos, fps, notes)
 
 
 def _require_checked(truth: Results, name: StrPath) -> None:
@@ -133,13 +149,8 @@ def _is_guess(row: Event) -> bool:
 
 
 def _durations(videos: Iterable[Path]) -> dict[Path, float]:
-    from longwatch.video.plan import plan_video
-
-    durations = {}
-    for video in videos:
-        with suppress(VideoError):
-            durations[video] = plan_video(video).duration_seconds
-    return durations
+    media = Media(None, Notes())
+    return {video: seconds for video in videos if (seconds := media.duration_seconds(video)) is not None}
 
 
 def _row_notes(truth: list[Event], found: Results) -> Iterable[str]:

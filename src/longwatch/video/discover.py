@@ -7,7 +7,7 @@ from pathlib import Path
 
 from longwatch.types import StrPath
 
-_VIDEO_SUFFIX = re.compile(
+VIDEO_SUFFIX = re.compile(
     r"\.(h?26[45]|3g[2p]|asf|avi|dav|divx|dv|f4v|flv|hevc|ivf|m2ts?|m[24]v|mjpe?g|mkv|mov|mp4|mpe?g|mts|mxf"
     r"|nut|ogv|qt|rm|rmvb|ts|vob|webm|wmv|y4m)"
 )
@@ -65,7 +65,7 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[tuple[str, Path]]:
 
 
 def _may_be_video(path: Path) -> bool:
-    if _VIDEO_SUFFIX.fullmatch(path.suffix.lower()):
+    if VIDEO_SUFFIX.fullmatch(path.suffix.lower()):
         return True
     if _OTHER_SUFFIX.fullmatch(path.suffix.lower()):
         return False

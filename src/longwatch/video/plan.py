@@ -14,7 +14,7 @@ import numpy as np
 
 from longwatch.types import StrPath, UnreadSpan
 from longwatch.video.survey import BROKEN, KEY, Survey, survey_video
-from longwatch.video.timeline import US_PER_SECOND, Timeline, build_timeline
+from longwatch.video.timeline import GUESSED, US_PER_SECOND, Timeline, build_timeline
 
 # Bounds the plan of a file in which every frame is a keyframe.
 _MIN_SEEK_SPACING_US = 750_000
@@ -86,6 +86,10 @@ class VideoPlan:
     interlaced: bool
     output_delay: int | None
     creation_time: str | None
+
+    @property
+    def rate_is_guessed(self) -> bool:
+        return any(note.endswith(f"({GUESSED})") for note in self.notes)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), separators=(",", ":"))

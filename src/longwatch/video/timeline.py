@@ -9,6 +9,7 @@ from longwatch.video.survey import BROKEN, HIDDEN, KEY, Survey
 
 US_PER_SECOND = 1_000_000
 
+GUESSED = "a guess"
 _DEFAULT_FPS = 25.0
 _MAX_JITTER_SECONDS = 0.5
 _MAX_LEADING_FRAMES = 16
@@ -56,7 +57,7 @@ def build_timeline(survey: Survey, raw_fps: float | None) -> Timeline:
     notes = []
     period_seconds = period_seconds or 1 / (raw_fps or survey.stated_fps or _DEFAULT_FPS)
     if untimed:
-        source = "as asked" if raw_fps else "as its header says" if survey.stated_fps else "a guess"
+        source = "as asked" if raw_fps else "as its header says" if survey.stated_fps else GUESSED
         notes.append(f"has no timestamps; times assume {1 / period_seconds:.5g} frames a second ({source})")
         seconds = np.arange(len(numbers)) * period_seconds
     else:

@@ -1,0 +1,63 @@
+"""AVA: video, second, corners from 0 to 1, action, and then a person or a score. There is no header."""
+
+import csv
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from longwatch.labels.boxes import around, enclosing
+from longwatch.labels.source import Source
+from longwatch.labels.text import numbered_lines, read_text
+from longwatch.spans import Span, join_spans
+from longwatch.types import Box
+
+_SHARE = r" *-?[01](?:\.\d*)?(?:e-\d+)? *"
+ROW = re.compile(rf"^[^,\n]+, *\d+(?:\.\d*)? *(?:,{_SHARE}){{4}}, *\d+ *(?:,[^,\n]*)?$", re.MULTILINE)
+
+
+def read_ava(source: Source, text: str) -> None:
+    """A keyframe stands for the second around it. A person's action is joined over consecutive ones."""
+    rows = [
+        (origin, [cell.strip() for cell in next(csv.reader([line]))])
+        for origin, line in numbered_lines(source.path, text)
+    ]
+    guessed = any(cells[7:] and cells[7] and not cells[7].isdecimal() for _, cells in rows)
+    names, keyframes = _action_names(source), defaultdict[Path, list[Span]](list)
+    tracks = defaultdict[tuple[Path, int, str, str], list[tuple[Span, Box, str]]](list)
+    for origin, cells in rows:
+        source.origin = origin
+        video, second = source.video(cells[0]), float(cells[1])
+        keyframes[video].append(span := (max(0.0, second - 0.5), second + 0.5))
+        if any(cells[2:]):
+            x1, y1, x2, y2, action, last = cells[2:] if cells[7:] else [*cells[2:], ""]
+            alone = origin if guessed or not last else ""
+            tracks[video, int(action), last, alone].append(
+                (span, around([*map(float, (x1, y1, x2, y2))]), origin)
+            )
+    for (video, number, last, _), marks in tracks.items():
+        marks.sort(reverse=True)
+        for span in join_spans(mark[0] for mark in marks):
+            source.origin, boxes = marks[-1][2], []
+            while marks and marks[-1][0][1] <= span[1]:
+                boxes.append(marks.pop()[1])
+            source.add(
+                video,
+                names.get(number, f"action {number}"),
+                span,
+                score=float(last) if guessed else None,
+                details={} if guessed else {"person": last},
+                **source.placed(video, enclosing(boxes)),
+            )
+    for video, spans in () if guessed else keyframes.items():
+        source.watched(video, spans)
+
+
+def _action_names(source: Source) -> dict[int, str]:
+    names = {}
+    for path in sorted(source.path.parent.glob("*.pbtxt*")):
+        for entry in read_text(path).split("}"):
+            if (name := re.search(r'name: *"(.*)"', entry)) and (number := re.search(r"id: *(\d+)", entry)):
+                names[int(number[1])] = name[1]
+    if not names:
+        source.notes.add("Its actions are named by number. For their names, put AVA's .pbtxt list beside it.")
+    return names

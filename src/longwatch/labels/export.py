@@ -1,0 +1,190 @@
+"""Results on their way into another tool's format."""
+
+import heapq
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from longwatch.errors import OutputError
+from longwatch.labels.details import Details, details_of
+from longwatch.labels.document import RESULTS_FORMAT, document_of
+from longwatch.labels.media import Frames, Media
+from longwatch.labels.notes import Notes
+from longwatch.labels.paths import namer
+from longwatch.spans import Span
+from longwatch.types import Event, Results
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+Files = dict[Path, bytes]
+
+NO_DATE = "2000-01-01T00:00:00"
+"""For formats that need a date. Today's would make the same results give another file."""
+
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Shown(NamedTuple):
+    """An event that the tool will show. A writer pops from `details` what its format has a field for."""
+
+    label: str
+    span: Span
+    details: Details
+    event: Event
+
+    def lasting(self, instant_seconds: float) -> Span:
+        """The span to the millisecond, with an instant stretched for a tool that cannot show one."""
+        start, end = (round(seconds, 3) for seconds in self.span)
+        if start < end:
+            return start, end
+        self.details["instant"] = f"{instant_seconds:g}"
+        return start, round(start + instant_seconds, 3)
+
+    def in_frames(self, frames: Frames) -> tuple[int, int]:
+        """The frames [first, stop), from 0: at least one."""
+        first, stop = map(frames.nearest, self.span)
+        if self.span[0] == self.span[1]:
+            self.details["instant"] = f"{frames.seconds(first + 1) - frames.seconds(first):.4f}"
+        return first, max(stop, first + 1)
+
+    def score_field(self, name: str) -> dict[str, float]:
+        """The score, where a format needs one. A person's label gets 1, and a detail to say that it has none."""
+        if score := self.details.pop("score", None):
+            return {name: float(score)}
+        self.details["score"] = ""
+        return {name: 1.0}
+
+
+class Export:
+    """One file to be written.
+
+    Attributes:
+        shown: Each video's events, in order of time. Rows that are no events are left to `aside`,
+            so that a tool never counts a rejected row.
+    """
+
+    def __init__(self, results: Results, path: Path, media: Media, notes: Notes) -> None:
+        self.path, self.media, self.notes, self.name_of = path, media, notes, namer(path.parent)
+        self._results = results
+        self._durations = {one.video: one.duration_seconds for one in results.account if not one.error}
+        self.errors = {one.video: one.error for one in results.account if one.error}
+        self._hidden: dict[Path, Results] = {}
+        self.shown: dict[Path, list[Shown]] = {}
+        for video, part in by_video(results).items():
+            shown, hidden = [], []
+            for event in part:
+                if span := self._span(event):
+                    shown.append(Shown(event.label, span, details_of(event), event))
+                else:
+                    hidden.append(event)
+            self.shown[video] = sorted(shown, key=lambda one: one.span)
+            self._hidden[video] = replace(part, events=tuple(hidden))
+
+    def _span(self, event: Event) -> Span | None:
+        if not event.label or event.verdict == "no":
+            self.notes.count(
+                "Kept in the file, but not shown by the tool: {} rejected or without a label.", "row"
+            )
+        elif event.start_seconds is not None and event.end_seconds is not None:
+            return event.start_seconds, event.end_seconds
+        elif duration := self.duration_seconds(event.video):
+            self.notes.count("Given the times of the whole video: {} without times.", "row")
+            return 0.0, duration
+        else:
+            self.notes.count("Kept in the file, but not shown by the tool: {} without times or video.", "row")
+        return None
+
+    def __iter__(self) -> Iterator[Shown]:
+        return (one for shown in self.shown.values() for one in shown)
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({one.label for one in self})
+
+    @property
+    def scored(self) -> bool:
+        """Whether these are a search's results, and not labels alone."""
+        return any(one.event.score is not None for one in self) or bool(
+            self._results.account and not self.labels
+        )
+
+    def duration_seconds(self, video: Path) -> float | None:
+        return self._durations.get(video) or self.media.duration_seconds(video)
+
+    def beside(self, ending: str) -> Path:
+        return self.path.with_name(f"{self.path.stem}.{ending}")
+
+    def aside(self, video: Path | None = None, /, **more: object) -> dict[str, Any]:
+        """The rows that are not shown and the account, of one video or of all, for `Source.restore`."""
+        hidden = tuple(event for part in self._hidden.values() for event in part) if video is None else ()
+        results = self._hidden[video] if video else replace(self._results, events=hidden)
+        return document_of(results, self.name_of, RESULTS_FORMAT) | more
+
+    def xml(self, root: "Element") -> bytes:
+        from xml.etree import ElementTree
+
+        ElementTree.indent(root)
+        text = ElementTree.tostring(root, encoding="unicode").replace("\r", "&#13;")
+        require_xml_text(text, self.path)
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+
+
+def require_xml_text(text: str, path: Path) -> None:
+    if bad := _NOT_IN_XML.search(text):
+        near = text[max(0, bad.start() - 15) : bad.end() + 15]
+        raise OutputError(
+            f"{path}: cannot hold the character {bad[0]!r}, in {near!r}. Remove it, or write CSV."
+        )
+
+
+def add_element(parent: "Element", tag: str, text: object = None, /, **attributes: object) -> "Element":
+    child = parent.makeelement(tag, {name: str(value) for name, value in attributes.items()})
+    child.text = None if text is None else str(text)
+    parent.append(child)
+    return child
+
+
+def json_bytes(document: object) -> bytes:
+    """In ASCII, since some tools open a file in the system's own encoding."""
+    return json.dumps(document, allow_nan=False).encode() + b"\n"
+
+
+def by_video(results: Results) -> dict[Path, Results]:
+    events: dict[Path, list[Event]] = defaultdict(list)
+    for event in results:
+        events[event.video].append(event)
+    account = {reading.video: (reading,) for reading in results.account}
+    return {video: Results(tuple(events[video]), account.get(video, ())) for video in [*(account | events)]}
+
+
+class UniqueNames:
+    """Hands out names that differ in more than case, by numbering those that were taken."""
+
+    def __init__(self) -> None:
+        self._taken: Counter[str] = Counter()
+
+    def take(self, stem: str, ending: str = "") -> str:
+        name = wanted = stem + ending
+        while self._taken[name.casefold()]:
+            self._taken[wanted.casefold()] += 1
+            name = f"{stem}-{self._taken[wanted.casefold()]}{ending}"
+        self._taken[name.casefold()] = 1
+        return name
+
+
+class Lanes:
+    """Numbers spans, given in order of their starts, so that those of one kind and number never overlap."""
+
+    def __init__(self) -> None:
+        self._ends: Mapping[Hashable, list[tuple[float, int]]] = defaultdict(list)
+
+    def take(self, kind: Hashable, span: Span) -> int:
+        ends = self._ends[kind]
+        lane = heapq.heappop(ends)[1] if ends and ends[0][0] <= span[0] else len(ends) + 1
+        heapq.heappush(ends, (span[1], lane))
+        return lane
