@@ -161,6 +161,13 @@ def test_cvat_gets_no_frame_past_the_videos_last(tmp_path, fall):
     assert [attribute["name"] for attribute in label["attributes"]] == ["score", "verdict"]
 
 
+@pytest.mark.parametrize("name", ["a.xml", "a.boris"])
+def test_an_event_past_its_videos_end_is_refused(tmp_path, fall, name):
+    write_clip(fall.video, range(10))
+    with pytest.raises(LabelError, match="past the end"):
+        convert([fall], tmp_path / name)
+
+
 def test_label_studio_gets_rectangles_in_percent_and_its_configuration(tmp_path, fall):
     write_clip(fall.video)
     convert([replace(fall, score=0.5)], out := tmp_path / "a.json", to="Label Studio")

@@ -49,7 +49,7 @@ def test_boris_removes_the_offset_and_splits_an_event_between_files(save, noted)
         ("b.mp4", "peck", 50, 50),
     ]
     assert results.events[1].extra["event_id"] == results.events[2].extra["event_id"]
-    assert "'run' with no other end (labels.dat, observation 'day', row 6)" in notes
+    assert "1 state with no other end, as 'run' (labels.dat, observation 'day', row 6)" in notes
     assert read_labels(save(gzip.compress(project.read_bytes()))) == results
 
 
@@ -286,6 +286,8 @@ def test_activitynet_ground_truth_is_complete_but_its_test_subset_is_withheld(sa
     }
     truth = read_labels(save({"database": database}))
     assert facts(truth) == [(video.name, "ski", 1, 2.5), (video.name, "", None, None)]
+    database["abcdefghijk"]["annotations"].append(segment | {"label": ""})
+    assert facts(read_labels(save({"database": database}))) == facts(truth)[:1]
     (found,) = read_labels(save({"results": {"abcdefghijk": [segment | {"score": 0.5}]}}))
     assert (found.video, found.score) == (video, 0.5)
 
@@ -321,6 +323,8 @@ def test_mot_and_virat(save):
     results = read_labels(save(rows, "seq/gt/gt.txt"))
     assert facts(results) == [("yard", "dog", 0, 0.2), ("yard", "dog", 0.4, 0.5), ("yard", "", 0, 0.5)]
     assert results.events[0].box == (0, 0, 8, 5)
+    for separator in (";", "\t", " , "):
+        assert read_labels(save(rows.replace(",", separator) + ",,,", "seq/gt/gt.txt")) == results
     assert [row.score for row in read_labels(save("1,7,0,0,5,5,0.5,-1,-1,-1\n"), fps=1)] == [0.5]
     events = save("7 9 2 0 1 0 10 20 5 5 \r\n", "V_1.viratdata.events.txt")
     assert facts(read_labels(events, fps=10)) == [("V_1", "carry", 0, 0.2), ("V_1", "", None, None)]
@@ -351,6 +355,7 @@ def test_mot_and_virat(save):
         ({"images": [], "annotations": []}, "no labels in a known format"),
         (",background,dig\n0,0,1\n2,0,1\n", "row 3: has frame '2', not 1"),
         (",background,dig\n0,0,0.7\n", "row 2: '0.7' is not understood"),
+        ("v,0902,0.1,0.2,0.3,0.4,12,0\nv,0903,nan,0.2,0.3,0.4,12,0", "line 2: .*no finite number"),
         ("0 9 2 0 1 1 0 0 0 1\n", "a mapping file"),
         ("WEBVTT\n\n00:01.000 --> 00:02.000\nHello\n", "subtitles that longwatch did not write"),
         (gzip.compress(b"video,label\n", mtime=0)[:-5], "cannot be unpacked"),

@@ -78,7 +78,8 @@ def test_typed_tables_read_like_the_clean_one(read, typed):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no header with the columns video and label"),
+        ("", "is empty"),
+        ("clip,when\n", "no header with the columns video and label"),
         (TIMES + "b.avi,fall,5,4", "row 2: end 4 is before start 5"),
         (TIMES + "b.avi,fall,-1,4", "row 2: start '-1' is negative"),
         (TIMES + "b.avi,fall,1,inf", "row 2: end 'inf' is not a finite number"),

@@ -1,4 +1,5 @@
 from datetime import time, timedelta
+from zipfile import ZipFile
 
 import pytest
 from openpyxl import Workbook, load_workbook
@@ -70,6 +71,15 @@ def test_a_sparse_sheet_is_refused_by_its_cells(book, monkeypatch):
     monkeypatch.setattr(workbook, "MAX_CELLS", 1000)
     with pytest.raises(LabelError, match="over 1,000 cells"):
         read_labels(book(["a.mp4", "fall", 1, 2], formats={"A500": "0"}))
+
+
+def test_entities_in_a_workbook_are_refused(book, tmp_path):
+    with ZipFile(book(["a.mp4", "fall", 1, 2])) as plain, ZipFile(tmp_path / "b.xlsx", "w") as edited:
+        for name in plain.namelist():
+            declared = b'<!DOCTYPE a [<!ENTITY b "c">]>' if name.endswith("sheet2.xml") else b""
+            edited.writestr(name, declared + plain.read(name))
+    with pytest.raises(LabelError, match="not a workbook that can be read"):
+        read_labels(tmp_path / "b.xlsx")
 
 
 def test_text_is_never_written_as_a_formula_or_an_error(tmp_path):

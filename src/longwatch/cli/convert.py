@@ -59,7 +59,7 @@ def convert(
     else:
         results = longwatch.read_labels(source, videos=videos, fps=fps)
     if summary:
-        longwatch.summarise(results, out=summary, bin_seconds=bin_seconds)
+        longwatch.summarise(results, out=summary, bin_seconds=bin_seconds, fps=fps)
         saved.append(str(summary))
     elif not out:
         print_events(results, Path.cwd())

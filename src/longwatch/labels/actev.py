@@ -117,7 +117,8 @@ def _in_order(signal: dict[str, Any]) -> list[tuple[int, Any]]:
 
 def _stretches(signal: dict[str, int]) -> list[tuple[int, int]]:
     """The frames at which a signal switches on and off again."""
-    switches = [next(run) for _, run in groupby(_in_order(signal), key=lambda step: step[1])]
+    steps = ((frame, int(state)) for frame, state in _in_order(signal))
+    switches = [next(run) for _, run in groupby(steps, key=lambda step: step[1])]
     if switches[-1][1]:
         raise ValueError(f"frame {switches[-1][0]} starts a stretch that never ends")
     return [(on, off) for (on, state), (off, _) in pairwise(switches) if state]

@@ -1,27 +1,28 @@
 """AVA: video, second, corners from 0 to 1, action, and then a person or a score. There is no header."""
 
-import csv
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from longwatch.labels.boxes import around, enclosing
+from longwatch.labels.cells import is_plain_number
+from longwatch.labels.sheet import bare_rows
 from longwatch.labels.source import Source
-from longwatch.labels.text import numbered_lines, read_text
+from longwatch.labels.text import read_text
 from longwatch.spans import Span, join_spans
 from longwatch.types import Box
 
-_SHARE = r" *-?[01](?:\.\d*)?(?:e-\d+)? *"
-ROW = re.compile(rf"^[^,\n]+, *\d+(?:\.\d*)? *(?:,{_SHARE}){{4}}, *\d+ *(?:,[^,\n]*)?$", re.MULTILINE)
+
+def is_ava_row(cells: Sequence[str]) -> bool:
+    numeric = len(cells) in (7, 8) and all(map(is_plain_number, cells[1:]))
+    return numeric and all(abs(float(share)) < 2 for share in cells[2:6])
 
 
 def read_ava(source: Source, text: str) -> None:
     """A keyframe stands for the second around it. A person's action is joined over consecutive ones."""
-    rows = [
-        (origin, [cell.strip() for cell in next(csv.reader([line]))])
-        for origin, line in numbered_lines(source.path, text)
-    ]
-    guessed = any(cells[7:] and cells[7] and not cells[7].isdecimal() for _, cells in rows)
+    rows = list(bare_rows(text, source.path))
+    guessed = any(cells[7:] and not re.fullmatch(r"\d+", cells[7]) for _, cells in rows)
     names, keyframes = _action_names(source), defaultdict[Path, list[Span]](list)
     tracks = defaultdict[tuple[Path, int, str, str], list[tuple[Span, Box, str]]](list)
     for origin, cells in rows:

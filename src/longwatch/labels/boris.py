@@ -12,6 +12,7 @@ from longwatch.labels.check import OVERRUN_SECONDS
 from longwatch.labels.details import KEY, from_comment, to_comment
 from longwatch.labels.export import NO_DATE, Export, Files, Lanes, Shown, UniqueNames, json_bytes
 from longwatch.labels.source import Source
+from longwatch.wording import counted
 
 
 class Entry(NamedTuple):
@@ -105,8 +106,9 @@ class Observations:
                 f"Left out: {{}} without {'events' if playlist else 'a video'}.", "observation"
             )
             return
-        for entry in lone:
-            source.notes.add(f"Left out: the state {entry.code!r} with no other end ({entry.origin}).")
+        if lone:
+            example = f"{lone[0].code!r} ({lone[0].origin})"
+            source.notes.add(f"Left out: {counted(len(lone), 'state')} with no other end, as {example}.")
         starts, videos = [one.start_seconds for one in playlist], [source.video(one.name) for one in playlist]
         if self._observed.intersection(videos):
             source.notes.add("A video is in several observations, and has the events of them all.")
@@ -158,7 +160,7 @@ def write_boris(export: Export) -> Files:
     observations: dict[str, dict[str, Any]] = {}
     names = UniqueNames()
     for video, shown in export.shown.items():
-        groups = defaultdict(list)
+        groups, blank = defaultdict(list), _observation(export, video)
         for one in shown:
             groups[one.details.get("observation", "").strip()].append(one)
         for wanted, group in groups.items() or [("", [])]:
@@ -168,7 +170,7 @@ def write_boris(export: Export) -> Files:
                     one.details.pop("observation", None)
                 else:
                     one.details.setdefault("observation", "")
-            observations[name] = _observation(export, video, _entries(export, group, states))
+            observations[name] = blank | {"events": _entries(export, group, states)}
     entries = [entry for observation in observations.values() for entry in observation["events"]]
     modifiers: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     for _, _, code, chosen, _ in entries:
@@ -210,10 +212,12 @@ def _entries(export: Export, shown: Sequence[Shown], states: set[str]) -> list[l
     return sorted(entries, key=lambda entry: entry[0])
 
 
-def _observation(export: Export, video: Path, entries: list[list[Any]]) -> dict[str, Any]:
-    name, frames = export.name_of(video), export.media.own_frames(video)
+def _observation(export: Export, video: Path) -> dict[str, Any]:
+    name, stated = export.name_of(video), export.media.glance(video)
+    length_seconds = export.durations.get(video) or (stated.duration_seconds if stated else None)
+    export.require_within(video, length_seconds)
     # BORIS measures whatever is not given when it opens the observation.
-    known = {"length": export.duration_seconds(video), "fps": frames and frames.fps}
+    known = {"length": length_seconds, "fps": stated and stated.fps}
     return {
         "type": "MEDIA",
         "file": {str(player): [name] if player == 1 else [] for player in range(1, 9)},
@@ -225,8 +229,11 @@ def _observation(export: Export, video: Path, entries: list[list[Any]]) -> dict[
         "close_behaviors_between_videos": False,
         "visualize_spectrogram": False,
         "media_info": {key: {name: value} if value else {} for key, value in known.items()}
-        | {"hasVideo": {name: True}, "hasAudio": {name: False}, "offset": {"1": 0.0}},
-        "events": entries,
+        | {
+            "hasVideo": {name: True},
+            "hasAudio": {name: bool(stated and stated.has_sound)},
+            "offset": {"1": 0.0},
+        },
     }
 
 

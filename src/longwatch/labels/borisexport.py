@@ -11,8 +11,9 @@ from typing import Any
 
 from longwatch.errors import LabelError
 from longwatch.labels.boris import Entry, Observations, Played, end_to_end, paired, playlist_of
-from longwatch.labels.cells import decimal_marks, parse_number, parse_seconds
+from longwatch.labels.cells import parse_number, parse_seconds
 from longwatch.labels.header import squeeze
+from longwatch.labels.names import fold
 from longwatch.labels.sheet import Sheet, body_rows, records
 from longwatch.labels.source import Source
 from longwatch.labels.text import read_json
@@ -24,6 +25,8 @@ _OWN_COLUMN = re.compile(
     r"|media(file|duration).*|fps.*|subject|behavior(type|alcategory)?|modifiers?\d*|status|(start|stop|duration)s"
     r"|image.*|comment.*|"
 )
+_MARKS = frozenset(".,")
+"""BORIS never groups digits, so either mark is a decimal one."""
 _UNSTATED = ("No focal subject", "Not defined", "Not found", "NA")
 
 
@@ -44,10 +47,7 @@ def read_boris_export(source: Source, sheet: Sheet) -> None:
         }
         extra = above | {name: cells[at] for name, at in variables.items()}
         rows[row.get("observationid", "")].append((origin, row, extra))
-    times = (
-        row.get(name, "") for group in rows.values() for _, row, _ in group for name in ("time", "starts")
-    )
-    reader, observations = _Reader(source, decimal_marks(times, sheet.separator)), Observations(source)
+    reader, observations = _Reader(source), Observations(source)
     for name, group in rows.items():
         source.origin = group[0][0]
         playlist = reader.playlist(name, [row for _, row, _ in group], files)
@@ -71,13 +71,13 @@ def _preamble(sheet: Sheet) -> tuple[dict[str, str], list[str], dict[str, str]]:
 
 
 class _Reader:
-    def __init__(self, source: Source, marks: frozenset[str]) -> None:
-        self._source, self._marks = source, marks
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self._projects = cache(self._observations_beside)
 
     def entries(self, origin: str, row: Row, variables: Row) -> tuple[Entry, Entry]:
         """A row's start and stop; they are one in the tabular layout, and for a point."""
-        kind = (row.get("behaviortype") or row.get("status", "")).upper()
+        kind = fold(row.get("behaviortype") or row.get("status", "")).upper()
         if kind not in (("POINT", "STATE") if "starts" in row else ("POINT", "START", "STOP")):
             raise LabelError(f"{origin}: the type {kind!r} is not understood. Export the events again.")
         first = Entry(
@@ -97,23 +97,21 @@ class _Reader:
 
     def _seconds(self, cell: str, where: str) -> float:
         # With a negative time offset, times are negative too.
-        seconds = (parse_seconds if ":" in cell else parse_number)(cell, where, self._marks)
+        seconds = (parse_seconds if ":" in cell else parse_number)(cell, where, _MARKS)
         if seconds is None:
             raise LabelError(f"{where} is missing. Give the event its times in BORIS, and export it again.")
         return seconds
 
     def playlist(self, name: str, rows: Sequence[Row], files: Sequence[str]) -> list[Played]:
         row, source = rows[0], self._source
-        if not row.get("observationtype", "media").lower().startswith("media"):
+        if re.search("live|image|picture", row.get("observationtype", ""), re.IGNORECASE):
             return []
         offset_seconds = self._seconds(row.get("timeoffsets") or "0", f"{source}: time offset")
         if row.get("source"):
             files = re.sub(r"^player #1:\s*", "", row["source"].split("|")[0]).split(";")
             if row.get("mediadurations"):
                 cells = row["mediadurations"].split("|")[0].split(";")
-                lengths = [
-                    parse_number(cell.strip(), f"{source}: duration", frozenset(".,")) for cell in cells
-                ]
+                lengths = [parse_number(cell.strip(), f"{source}: duration", _MARKS) for cell in cells]
                 if len(lengths) != len(files):
                     raise ValueError("its files and their durations differ in number")
                 return end_to_end(files, lengths, offset_seconds)
@@ -146,7 +144,7 @@ class _Reader:
         """An old export gives only the total length, and may name only the files that hold an event."""
         source = self._source
         lengths = [source.media.duration_seconds(source.video(file)) for file in files]
-        total = parse_number(row.get("totallength", ""), f"{source}: total length", frozenset(".,"))
+        total = parse_number(row.get("totallength", ""), f"{source}: total length", _MARKS)
         unnamed = not listed and total and not math.isclose(sum(filter(None, lengths)), total, abs_tol=1)
         if None in lengths[:-1] or (unnamed and None not in lengths):
             raise LabelError(

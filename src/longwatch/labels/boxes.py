@@ -16,6 +16,8 @@ def enclosing(boxes: Sequence[Box]) -> Box | None:
 
 def around(coordinates: Sequence[float]) -> Box:
     """The box of the points x1, y1, x2, y2, ..."""
+    if not math.isfinite(sum(coordinates)):
+        raise ValueError("a coordinate is no finite number")
     xs, ys = coordinates[::2], coordinates[1::2]
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 

@@ -124,6 +124,7 @@ def write_cvat(export: Export) -> Files:
     frames, size = export.media.frames(video, export.path), export.media.size(video)
     duration_seconds, own = export.duration_seconds(video), export.media.own_frames(video)
     n_frames = len(own.starts_seconds) if own else duration_seconds and frames.nearest(duration_seconds)
+    export.require_within(video, duration_seconds)
     root = Element("annotations")
     add_element(root, "version", "1.1")
     meta = add_element(root, "meta")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from longwatch.errors import LabelError
+from longwatch.labels.cells import parse_number
 from longwatch.labels.sheet import Sheet, body_rows
 from longwatch.labels.source import Source
 
@@ -13,7 +14,7 @@ _INDEX = ("", "unnamed: 0", "frame", "index")
 
 def is_deepethogram(header: Sequence[str]) -> bool:
     names = [cell.lower() for cell in header]
-    return "background" in names[:2] or (
+    return "background" in names or (
         names[:1] in ([""], ["unnamed: 0"]) and len(names) > 1 and all(names[1:])
     )
 
@@ -23,8 +24,8 @@ def read_deepethogram(source: Source, sheet: Sheet) -> None:
     named = [(at, name) for at, name in enumerate(sheet.header) if name and at >= indexed]
     behaviours = {name: at for at, name in named if name.lower() != "background"}
     frames, origins = list[tuple[int, ...]](), []
-    for origin, cells in body_rows(sheet, 0):
-        if indexed and cells[0] != str(len(frames)):
+    for origin, cells in body_rows(sheet, named[-1][0]):
+        if indexed and parse_number(cells[0], f"{origin}: frame", frozenset(".,")) != len(frames):
             raise LabelError(
                 f"{origin}: has frame {cells[0]!r}, not {len(frames)}. Give every frame a row, from 0."
             )

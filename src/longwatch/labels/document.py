@@ -19,9 +19,8 @@ ACCOUNT_FORMAT = "longwatch-account"
 
 def account_path(table: Path) -> Path:
     """Tables of one name in several formats each have their own."""
-    return table.with_suffix(
-        f"{table.suffix if table.suffix.lower() in ('.tsv', '.xlsx') else ''}.account.json"
-    )
+    name = table.stem if table.suffix.lower() == ".csv" else table.name
+    return table.with_name(f"{name}.account.json")
 
 
 def dump_document(results: Results, name_of: Callable[[Path], str], kind: str) -> bytes:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from longwatch.errors import OutputError
+from longwatch.labels.check import require_within
 from longwatch.labels.details import Details, details_of
 from longwatch.labels.document import RESULTS_FORMAT, document_of
 from longwatch.labels.media import Frames, Media
@@ -71,7 +72,7 @@ class Export:
     def __init__(self, results: Results, path: Path, media: Media, notes: Notes) -> None:
         self.path, self.media, self.notes, self.name_of = path, media, notes, namer(path.parent)
         self._results = results
-        self._durations = {one.video: one.duration_seconds for one in results.account if not one.error}
+        self.durations = {one.video: one.duration_seconds for one in results.account if not one.error}
         self.errors = {one.video: one.error for one in results.account if one.error}
         self._hidden: dict[Path, Results] = {}
         self.shown: dict[Path, list[Shown]] = {}
@@ -114,7 +115,12 @@ class Export:
         )
 
     def duration_seconds(self, video: Path) -> float | None:
-        return self._durations.get(video) or self.media.duration_seconds(video)
+        return self.durations.get(video) or self.media.duration_seconds(video)
+
+    def require_within(self, video: Path, duration_seconds: float | None) -> None:
+        """For tools that cannot hold an event past the video's end."""
+        if duration_seconds:
+            require_within((one.event for one in self.shown[video]), {video: duration_seconds})
 
     def beside(self, ending: str) -> Path:
         return self.path.with_name(f"{self.path.stem}.{ending}")

@@ -188,16 +188,13 @@ class _Task:
         )
 
     def _keyframe_fps(self) -> float | None:
-        for item in self._items:
-            timed = sorted(
-                (one["frame"], one["time"])
-                for one in item.get("value", {}).get("sequence", ())
-                if "time" in one
-            )
-            (first, start), (last, end) = timed[0] if timed[1:] else (0, 0), timed[-1] if timed else (0, 0)
-            if end > start:
-                return float(round((last - first) / (end - start), 5))
-        return None
+        """From the two keyframes that lie furthest apart, since programs differ in a frame's own `time`."""
+        sequences = (item.get("value", {}).get("sequence", ()) for item in self._items)
+        timed = sorted(
+            {one["frame"]: one["time"] for keys in sequences for one in keys if "time" in one}.items()
+        )
+        (first, start), (last, end) = timed[0] if timed[1:] else (0, 0), timed[-1] if timed else (0, 0)
+        return round((last - first) / (end - start), 5) if end > start else None
 
     def _config_fps(self) -> float | None:
         if not (tag := re.search(r"<Video\s[^>]*", self._config)):

@@ -5,6 +5,7 @@ import os
 from array import array
 from bisect import bisect
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -12,6 +13,7 @@ from longwatch.errors import LabelError, OptionError, VideoError
 from longwatch.labels.notes import Notes
 
 if TYPE_CHECKING:
+    from longwatch.video.glance import Glance
     from longwatch.video.plan import VideoPlan
 
 Size = tuple[float, float]
@@ -50,7 +52,7 @@ class Frames(NamedTuple):
 
 
 class Media:
-    """Opens each video at most once, and only when asked about it. A video need not be there."""
+    """Reads through each video at most once, and only when asked about it. A video need not be there."""
 
     def __init__(self, fps: float | None, notes: Notes) -> None:
         if fps is not None and not 0 < fps < math.inf:
@@ -65,6 +67,14 @@ class Media:
     def duration_seconds(self, video: Path) -> float | None:
         return plan.duration_seconds if (plan := self._plan(video)) else None
 
+    def glance(self, video: Path) -> "Glance | None":
+        if os.path.isfile(video):  # noqa: PTH113
+            from longwatch.video.glance import glance_at
+
+            with suppress(VideoError):
+                return glance_at(video)
+        return None
+
     def own_frames(self, video: Path) -> Frames | None:
         """From the video's timestamps; None if it is absent, unreadable or has no rate."""
         if video not in self._frames:
@@ -76,7 +86,7 @@ class Media:
         """By the rate that the user gave, else the video's timestamps, else the rate that a file states."""
         own = self.own_frames(video)
         if self.fps and own and not math.isclose(self.fps, own.fps, rel_tol=1e-4):
-            self._notes.count(f"Frames are counted at --fps {self.fps:g} in {{}} of another rate.", "video")
+            self._notes.add(f"Frames are counted at --fps {self.fps:g}, though a video has another rate.")
         if own and not self.fps:
             return own
         if not (fps := self.fps or stated_fps):

@@ -1,20 +1,19 @@
 """MOT tracks: frame from 1, id, left, top, width, height, flag, and then a class or world coordinates."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from longwatch.errors import LabelError
 from longwatch.labels.boxes import enclosing
+from longwatch.labels.cells import is_plain_number
+from longwatch.labels.sheet import bare_rows
 from longwatch.labels.source import Source
-from longwatch.labels.text import expecting, numbered_lines, read_text
+from longwatch.labels.text import expecting, read_text
 from longwatch.types import Box
-
-ROW = re.compile(r"(?: *[-+]?\d[\d.e+-]* *,){5,9} *[-+]?\d[\d.e+-]*[ ,]*")
 
 
 class Row(NamedTuple):
@@ -28,16 +27,22 @@ class Row(NamedTuple):
     origin: str
 
 
+def is_mot_row(cells: Sequence[str]) -> bool:
+    return 6 <= len(cells) <= 10 and all(map(is_plain_number, cells[:2]))
+
+
 def mot_rows(path: Path, text: str) -> list[Row]:
     """The rows, without those that a flag of 0 says to ignore."""
     rows = []
-    for origin, line in numbered_lines(path, text):
+    for origin, cells in bare_rows(text, path):
         with expecting(
             origin, "a MOT row", "Write frame,id,left,top,width,height, or give the file a header."
         ):
-            frame, track, x, y, w, h, *rest = map(float, line.strip().rstrip(",").replace(",", " ").split())
+            frame, track, x, y, w, h, *rest = map(float, cells)
             if frame % 1 or frame < 0:
                 raise ValueError(f"frame {frame:g} is no whole number")
+            if not math.isfinite(x + y + w + h):
+                raise ValueError("a coordinate is no finite number")
             if rest[:1] != [0]:
                 flag, kind = rest[0] if rest else 1, int(rest[1]) if len(rest) == 3 else -1
                 rows.append(Row(int(frame) - 1, max(-1, int(track)), Box(x, y, w, h), flag, kind, origin))

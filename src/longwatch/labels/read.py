@@ -15,7 +15,14 @@ from longwatch.labels.source import Source
 from longwatch.labels.text import expecting
 from longwatch.types import Event, Results, StrPath
 
-_ONE_VIDEO_A_FILE = (".eaf", ".vtt", ".xml", "_labels.csv", ".viratdata.events.txt")
+# How such a file's name ends, and what its start holds. Cameras leave XML files too, and people tables.
+_ONE_VIDEO_A_FILE = {
+    ".eaf": b"",
+    ".vtt": b"NOTE longwatch",
+    ".xml": b"<annotations",
+    "_labels.csv": b"\n0,",
+    ".viratdata.events.txt": b"",
+}
 
 
 def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | None = None) -> Results:
@@ -84,10 +91,11 @@ def _read_file(source: Source) -> str:
 
 def is_label_file(path: Path) -> bool:
     """Whether this is read as part of its folder."""
-    if not (path.name.lower().endswith(_ONE_VIDEO_A_FILE) and path.is_file()):
-        return False
-    with path.open("rb") as stream:  # Cameras leave XML files too.
-        return path.suffix.lower() != ".xml" or b"<annotations" in stream.read(1000)
+    for ending, sign in _ONE_VIDEO_A_FILE.items():
+        if path.name.lower().endswith(ending) and path.is_file():
+            with path.open("rb") as stream:
+                return sign in stream.read(1000)
+    return False
 
 
 def _class_folders(folder: Path) -> list[Event]:

@@ -5,7 +5,8 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, NoReturn
 
 from longwatch.errors import LabelError
 from longwatch.labels import ava, cvat, mot, via, virat
@@ -17,7 +18,7 @@ from longwatch.labels.deepethogram import is_deepethogram, read_deepethogram
 from longwatch.labels.document import ACCOUNT_FORMAT, account_path, results_of
 from longwatch.labels.elan import read_elan
 from longwatch.labels.labelstudio import read_label_studio
-from longwatch.labels.sheet import HEAD_CHARACTERS, Sheet, header_in
+from longwatch.labels.sheet import HEAD_CHARACTERS, Sheet, bare_rows, header_in
 from longwatch.labels.source import Source
 from longwatch.labels.table import is_table, read_table
 from longwatch.labels.text import (
@@ -62,12 +63,15 @@ def recognise(source: Source) -> Recognised:
     if lead := _XML.match(content):
         return _in_xml(source, content[lead.end() :])
     text = decode(content, path)
-    if _JSON.match(text):
+    if not text.strip():
+        raise LabelError(f"{path}: is empty. Save or export it again.")
+    table = None if _JSON.match(text) else _in_text(source, text)
+    if not table and (_JSON.match(text) or path.suffix.lower() == ".json"):
         return _in_json(source, parse_json(text, path))
-    return _in_text(source, text) or _refuse(source)
+    return table or _refuse(source)
 
 
-def _refuse(source: Source) -> Recognised:
+def _refuse(source: Source) -> NoReturn:
     raise LabelError(
         f"{source.path}: has no header with the columns video and label, and is in no other known format. "
         "Make its first row: video,label,start,end"
@@ -143,9 +147,10 @@ def _in_text(source: Source, text: str) -> Recognised | None:
     _, first = next(numbered_lines(path, head), ("", ""))
     if virat.ROW.fullmatch(first):
         return Recognised("a VIRAT events file", virat.read_virat_file, text)
-    if ava.ROW.search(head):
+    rows = [cells for _, cells in islice(bare_rows(head, path), 50)]
+    if any(map(ava.is_ava_row, rows)):
         return Recognised("an AVA row", ava.read_ava, text)
-    if mot.ROW.fullmatch(first):
+    if any(map(mot.is_mot_row, rows[:1])):
         return Recognised("a MOT row", mot.read_mot, text)
     if sheet := header_in(text, path, is_deepethogram):
         return Recognised("a DeepEthogram file", read_deepethogram, sheet)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from longwatch.errors import LabelError
 from longwatch.labels.cells import unguard
+from longwatch.labels.text import numbered_lines
 
 HEAD_CHARACTERS = 100_000
 """How much of a file is looked at to tell its format."""
@@ -62,6 +63,15 @@ def body_rows(sheet: Sheet, telling_column: int) -> Iterator[tuple[str, list[str
         aside = not cells[telling_column] and _ASIDE.fullmatch(next(filter(None, cells), ""))
         # A header comes again where two tables were pasted together.
         if not aside and cells != header:
+            yield origin, cells
+
+
+def bare_rows(text: str, path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each row's origin and cells, in a table without a header. Empty cells at a row's end are dropped."""
+    for origin, line in numbered_lines(path, text):
+        separator = next((mark for mark in ";\t," if mark in line.strip()), None)
+        cells = [cell.strip().strip('"') for cell in line.rstrip(",; \t").split(separator)]
+        if any(cells):
             yield origin, cells
 
 

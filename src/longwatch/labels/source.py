@@ -32,6 +32,7 @@ class Source:
         self.account: list[Reading] = []
         self.crossings: list[Crossings] = []
         self._frames: dict[Path, Frames] = {}
+        self._incomplete: set[Path] = set()
 
     def __str__(self) -> str:
         return self.origin
@@ -81,6 +82,7 @@ class Source:
         if not (name := "" if label is None else str(label).strip()):
             # As a row, it would say that its time was checked and holds nothing.
             self.notes.count("Left out: {} without a label.")
+            self._incomplete.add(video)
             return
         start, end = self._checked(span)
         columns, own = _texts(extra or {}), {}
@@ -127,7 +129,9 @@ class Source:
         return {"extra": {"relative_box": " ".join(f"{round(share, 5):g}" for share in shares)}}
 
     def watched(self, video: Path, spans: Iterable[Span] | None = None) -> None:
-        """Say that these spans, or the whole video, hold nothing unlisted."""
+        """Say that these spans, or the whole video, hold nothing unlisted, unless an event of it was left out."""
+        if video in self._incomplete:
+            return
         for span in [None] if spans is None else join_spans(spans):
             start, end = self._checked(span)
             self.events.append(

@@ -17,7 +17,7 @@ from longwatch.types import Box
 
 Json = Mapping[str, Any]
 
-CSV_HEADER = re.compile(r"^\W*(CSV_HEADER = )?metadata_id\W+file_list", re.MULTILINE | re.IGNORECASE)
+CSV_HEADER = re.compile(r"metadata_id\W{1,9}file_list")
 
 _TEXT, _CHECKBOX = 1, 2
 _VIDEO_FILE, _BY_FILE_URL = 4, 3

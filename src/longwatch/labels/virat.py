@@ -26,7 +26,7 @@ EVENT_TYPES = {
     11: "enter_building",
     12: "leave_building",
 }
-ROW = re.compile(r"\s*(?:-?\d+\s+){6,}-?\d+\s*")
+ROW = re.compile(r" *(?:-?\d+ +){6,}-?\d+\s*")
 """Also fits the set's mapping and objects files, so that they are refused by name."""
 
 
