@@ -30,7 +30,7 @@ def test_help_lists_the_commands_without_importing_the_heavy_libraries():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not imported & {"numpy", "numba", "cv2", "av"}
-    assert {"demo", "scan", "train", "detect", "classify", "eval", "clips", "index"} <= set(
+    assert {"demo", "scan", "train", "detect", "classify", "eval", "clips", "convert", "index"} <= set(
         done.stdout.split()
     )
 

@@ -238,6 +238,9 @@ def test_the_command_destroys_nothing_by_accident(run, refused, save, tmp_path):
     save({"behaviors_conf": {}, "observations": {}}, "ethogram.json")
     assert "--force" in refused("convert", "in.csv", "mine.csv")
     assert "not overwritten" in refused("scan", "a.mp4", "--out", "ethogram.json")
+    assert run("convert", "in.csv", "book.xlsx")[0] == 0 and "--force" in refused(
+        "convert", "in.csv", "book.xlsx"
+    )
     assert "being converted" in refused("convert", "in.csv", "in.csv", "--force")
     assert "one of the videos" in refused("convert", "in.csv", "a.mp4", "--to", "boris", "--force")
     assert "holds one video, and there are 2" in refused("convert", "in.csv", "out.eaf")

@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import json
 import zipfile
+from dataclasses import replace
 
 import pytest
 
 from longwatch import LabelError, OptionError, evaluate, read_labels
 from longwatch.labels import text
+from longwatch.video import plan
 from tests.video.clips import HEIGHT_PX, WIDTH_PX, write_clip
 
 pytestmark = pytest.mark.filterwarnings("ignore::longwatch.LabelWarning")
@@ -125,6 +128,37 @@ def test_cvat_tracks_come_back_and_change_behaviour(save):
     assert read_labels(save(cvat(track((2, 0), more='source="auto"'))), fps=1).events[0].score == 1
 
 
+@pytest.mark.parametrize(
+    ("shape", "box"),
+    [
+        ('box xtl="0" ytl="10" xbr="40" ybr="20" rotation="90"', (15, -5, 10, 40)),
+        ('ellipse cx="20" cy="10" rx="5" ry="2"', (15, 8, 10, 4)),
+        ('polygon points="1,2;9,4;5,12"', (1, 2, 8, 10)),
+        ('mask left="1" top="2" width="3" height="4"', (1, 2, 3, 4)),
+    ],
+)
+def test_any_cvat_shape_gives_its_upright_box(save, shape, box):
+    content = cvat(f'<track label="cow"><{shape} frame="0" outside="0"/></track>')
+    assert read_labels(save(content), fps=1).events[0].box == box
+
+
+def test_a_raw_streams_guessed_rate_is_not_used(save, tmp_path, monkeypatch):
+    write_clip(tmp_path / "a.mp4", range(5), format="h264")
+    labels, survey = save(cvat(track((2, 0)))), plan.survey_video
+    assert facts(read_labels(labels)) == [("a.mp4", "cow", 0.08, 0.12)]
+    monkeypatch.setattr(plan, "survey_video", lambda path: replace(survey(path), stated_fps=None))
+    with pytest.raises(LabelError, match="gives none"):
+        read_labels(labels)
+
+
+def test_eval_and_clips_take_any_format_and_a_rate(run, save, tmp_path):
+    write_clip(tmp_path / "a.mp4")
+    labels = save(cvat(track((10, 0), (20, 1))))
+    found = save("video,label,start,end,score\na.mp4,cow,2,4,0.9\n", "found.csv")
+    assert json.loads(run("eval", labels, found, "--fps", 5, "--json")[1])["mean"]["n_hits"] == 1
+    assert "a_00h00m02.0s_cow" in run("clips", labels, "--out", "clips", "--fps", 5)[1]
+
+
 def test_a_cvat_project_numbers_frames_on_from_task_to_task(save):
     tasks = "".join(f"<task><id>{n}</id><size>100</size><source>{n}.mp4</source></task>" for n in (7, 8))
     content = cvat(track((110, 0), more='task_id="8"'), meta=f"<project><tasks>{tasks}</tasks></project>")
@@ -198,6 +232,12 @@ def test_label_studio_tells_guesses_from_checked_work(save, noted):
         ("empty.mp4", "", None, None),
     ]
     assert "1 task that nobody has annotated" in notes
+
+
+def test_label_studio_choices_label_a_whole_clip_or_describe_a_region(save):
+    choice = {"from_name": "speed", "type": "choices", "value": {"choices": ["fast"]}}
+    whole, region = read_labels(save([task({"result": [choice, RANGE, choice | {"id": "r"}]})]), fps=24)
+    assert (whole.label, whole.start_seconds, region.extra) == ("fast", None, {"speed": "fast"})
 
 
 def test_label_studio_rectangles_need_the_pictures_size(save, tmp_path, noted):

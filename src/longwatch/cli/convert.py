@@ -8,7 +8,7 @@ import typer
 import longwatch
 from longwatch.cli.messages import say
 from longwatch.cli.options import Bin, LabelFps, Quiet, Summary, Videos
-from longwatch.cli.output import print_events
+from longwatch.cli.output import print_csv
 from longwatch.cli.search import check_summary_options
 from longwatch.errors import OptionError
 from longwatch.wording import counted
@@ -21,9 +21,9 @@ def convert(
     out: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[OUT]",
+            metavar="OUT",
             readable=False,
-            help="A file or, for cvat, elan and webvtt, a folder for a file a video. [default: print the table]",
+            help="A file or, for cvat, elan and webvtt, a folder for a file a video. [default: print CSV]",
         ),
     ] = None,
     to: Annotated[
@@ -62,7 +62,7 @@ def convert(
         longwatch.summarise(results, out=summary, bin_seconds=bin_seconds, fps=fps)
         saved.append(str(summary))
     elif not out:
-        print_events(results, Path.cwd())
+        print_csv(results, Path.cwd())
     if saved and not quiet:
         n_events = sum(bool(row.label) and row.verdict != "no" for row in results)
         n_videos = len({row.video for row in results} | {reading.video for reading in results.account})

@@ -50,7 +50,11 @@ def print_events(events: Iterable[Event], relative_to: Path) -> None:
         from longwatch.report.tables import event_tables
 
         show(*event_tables(events, relative_to=relative_to))
-        return
+    else:
+        print_csv(events, relative_to)
+
+
+def print_csv(events: Iterable[Event], relative_to: Path) -> None:
     from longwatch.labels.write import write_csv
 
     if isinstance(sys.stdout, io.TextIOWrapper):

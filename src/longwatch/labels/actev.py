@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 from longwatch.labels.boxes import enclosing
 from longwatch.labels.details import KEY
 from longwatch.labels.export import Export, Files, UniqueNames, json_bytes
-from longwatch.labels.media import Media, checked_rate
-from longwatch.labels.notes import Notes
-from longwatch.labels.paths import Locator
+from longwatch.labels.media import checked_rate
 from longwatch.labels.source import Source
 from longwatch.labels.text import expecting, read_json
 from longwatch.spans import other_spans
@@ -28,10 +26,9 @@ def read_actev(source: StrPath, file_index: StrPath, *, videos: StrPath | None =
 
     As in NIST's scorer, an activity that is not wholly within the selected frames is dropped.
     """
-    path, index, notes = Path(source), _read_index(Path(file_index)), Notes()
-    opened = Source(path, Locator(path, videos), Media(None, notes), notes)
+    opened, index = Source.alone(Path(source), videos), _read_index(Path(file_index))
     with expecting(opened, "an ActEV file that fits its index", f"Check it against {Path(file_index).name}."):
-        _add_activities(opened, read_json(path), index, {})
+        _add_activities(opened, read_json(opened.path), index, {})
         account = [_reading(opened, opened.video(name), entry) for name, entry in index.items()]
     return Results(tuple(opened.events), tuple(account))
 

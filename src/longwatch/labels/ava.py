@@ -46,8 +46,8 @@ def read_ava(source: Source, text: str) -> None:
                 names.get(number, f"action {number}"),
                 span,
                 score=float(last) if guessed else None,
-                details={} if guessed else {"person": last},
-                **source.placed(video, enclosing(boxes)),
+                shares=enclosing(boxes),
+                extra={} if guessed else {"person": last},
             )
     for video, spans in () if guessed else keyframes.items():
         source.watched(video, spans)

@@ -15,6 +15,7 @@ from longwatch.labels.details import KEY, from_comment, to_comment
 from longwatch.labels.export import Export, Files, Shown, add_element, json_bytes
 from longwatch.labels.media import Frames, Size, checked_rate
 from longwatch.labels.source import Source
+from longwatch.spans import Span
 from longwatch.types import Box
 from longwatch.video.discover import VIDEO_SUFFIX
 
@@ -69,12 +70,12 @@ class _Task:
                 self._read_region(region, [item for item in items if item is not region])
             elif items[0]["type"] == "choices":
                 for label in items[0]["value"]["choices"]:
-                    source.add(self._video, label, None, **self._standing(items[0]))
+                    self._add(items[0], label, None, None, {})
             else:
                 source.notes.count(f"Left out: {{}} of the type {items[0]['type']!r}.", "result")
 
     def _read_region(self, region: Json, attached: Sequence[Json]) -> None:
-        value, source = region["value"], self._source
+        value = region["value"]
         said = {
             item["from_name"]: item["value"].get("text" if item["type"] == "textarea" else item["type"])
             for item in attached
@@ -83,35 +84,28 @@ class _Task:
         labels = labels or next(
             (said.pop(one["from_name"]) for one in attached if one["type"] == "labels"), [""]
         )
-        standing = self._standing(region)
-        extra = standing.pop("extra") | {
+        extra = {
             name: ", ".join(map(str, text)) if isinstance(text, list) else text for name, text in said.items()
         }
         for first, last, shares in self._stretches(value):
-            span, placed = (
-                (max(first - 1, 0) / self._fps, last / self._fps),
-                source.placed(self._video, shares, self._size),
-            )
+            span = max(first - 1, 0) / self._fps, last / self._fps
             for label in labels:
-                source.add(
-                    self._video,
-                    label,
-                    span,
-                    **{**standing, **placed, "extra": extra | placed.get("extra", {})},
-                )
+                self._add(region, label, span, shares, extra)
 
-    def _standing(self, item: Json) -> dict[str, Any]:
-        """The arguments of `Source.add` that tell a guess from a checked label."""
-        comment, details = from_comment(
-            " ".join((item.get("meta") or {}).get("text", ())), self._source.origin
-        )
+    def _add(self, item: Json, label: str, span: Span | None, shares: Box | None, extra: Json) -> None:
+        source, written = self._source, " ".join((item.get("meta") or {}).get("text", ()))
+        comment, details = from_comment(written, source.origin)
         score = item.get("score")
         if score is None and not self._checked:
             score = (self._version or {}).get("score")
             score = 1.0 if score is None else score
         if self._checked and details.get("score", score) not in (None, "") and not details.get("verdict"):
             details["verdict"] = "yes"  # A person has submitted it.
-        return {"score": score, "extra": {"comment": comment}, "details": details}
+        box = scaled(shares, *self._size) if shares and self._size else None
+        extra = {"comment": comment, **extra}
+        source.add(
+            self._video, label, span, score=score, box=box, shares=shares, extra=extra, details=details
+        )
 
     def _stretches(self, value: Json) -> Iterator[tuple[int, int, Box | None]]:
         """The first and last frame of each, and its box in shares of the picture."""

@@ -27,8 +27,9 @@ class Row(NamedTuple):
     origin: str
 
 
-def is_mot_row(cells: Sequence[str]) -> bool:
-    return 6 <= len(cells) <= 10 and all(map(is_plain_number, cells[:2]))
+def is_mot_row(cells: Sequence[str], *, commas: bool) -> bool:
+    """Short rows of numbers without commas are other data sets'."""
+    return (6 if commas else 9) <= len(cells) <= 10 and all(map(is_plain_number, cells[:2]))
 
 
 def mot_rows(path: Path, text: str) -> list[Row]:

@@ -59,7 +59,8 @@ def load_noting(
     path = Path(source)
     is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on an overlong name.
     locate = Locator(path / "labels" if is_folder else path, videos)
-    if not (files := list(filter(is_label_file, sorted(path.glob("[!.]*")))) if is_folder else [path]):
+    files = list(filter(is_label_file, sorted(path.glob("[!.]*")))) if is_folder else [path]
+    if not files:
         return Results(unify_labels(_class_folders(absolute(path))))
     sources = [Source(file, locate, media, notes) for file in files]
     kinds = tuple(map(_read_file, sources))
@@ -80,12 +81,9 @@ def _read_file(source: Source) -> str:
         read(source, content)
     if what not in (OWN_TABLE, OWN_JSON):
         # In a tool's own list of classes, two spellings may have been meant.
-        for label in sorted(
-            {row.label for row in source.events} - {r.label for r in unify_labels(source.events)}
-        ):
-            source.notes.add(
-                f"{label!r} is joined with a class that differs from it only in case or spacing."
-            )
+        kept = {row.label for row in unify_labels(source.events)}
+        for label in sorted({row.label for row in source.events} - kept):
+            source.notes.add(f"{label!r} is joined with a class that differs only in case or spacing.")
     return what
 
 

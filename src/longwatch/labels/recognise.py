@@ -134,7 +134,7 @@ def _in_text(source: Source, text: str) -> Recognised | None:
     path, head = source.path, re.sub(r"\r\n?", "\n", text[:HEAD_CHARACTERS])
     if head.startswith("WEBVTT"):
         return Recognised("WebVTT as longwatch writes it", read_webvtt, text)
-    if via.CSV_HEADER.search(head):
+    if any(all(name in line for name in via.CSV_COLUMNS) for line in head.lower().splitlines()):
         return Recognised("a row of a VIA 3 export", via.read_via_csv, text)
     if sheet := header_in(text, path, lambda cells: is_boris_export(cells) or is_table(cells)):
         if is_boris_export(sheet.header):
@@ -150,7 +150,7 @@ def _in_text(source: Source, text: str) -> Recognised | None:
     rows = [cells for _, cells in islice(bare_rows(head, path), 50)]
     if any(map(ava.is_ava_row, rows)):
         return Recognised("an AVA row", ava.read_ava, text)
-    if any(map(mot.is_mot_row, rows[:1])):
+    if rows and mot.is_mot_row(rows[0], commas="," in first):
         return Recognised("a MOT row", mot.read_mot, text)
     if sheet := header_in(text, path, is_deepethogram):
         return Recognised("a DeepEthogram file", read_deepethogram, sheet)

@@ -5,10 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from longwatch.errors import LabelError
+from longwatch.labels.boxes import scaled
 from longwatch.labels.cells import parse_score
 from longwatch.labels.details import OWN_NAMES, extra_name
 from longwatch.labels.document import RESULTS_FORMAT, results_of
@@ -17,7 +18,7 @@ from longwatch.labels.notes import Notes
 from longwatch.labels.paths import Locator
 from longwatch.labels.rows import parse_verdict
 from longwatch.spans import Span, join_spans
-from longwatch.types import Box, Crossings, Event, Reading
+from longwatch.types import Box, Crossings, Event, Reading, StrPath
 
 _POINT = frozenset(".")
 
@@ -33,6 +34,11 @@ class Source:
         self.crossings: list[Crossings] = []
         self._frames: dict[Path, Frames] = {}
         self._incomplete: set[Path] = set()
+
+    @classmethod
+    def alone(cls, path: Path, videos: StrPath | None = None, fps: float | None = None) -> Self:
+        """For a file that is read by itself, with nobody to hear its notes."""
+        return cls(path, Locator(path, videos), Media(fps, notes := Notes()), notes)
 
     def __str__(self) -> str:
         return self.origin
@@ -75,10 +81,11 @@ class Source:
         *,
         score: float | None = None,
         box: Box | None = None,
+        shares: Box | None = None,
         extra: Mapping[str, object] | None = None,
         details: Mapping[str, object] | None = None,
     ) -> None:
-        """Add an event. Its `details` overrule the rest."""
+        """Add an event. `shares` is its box in shares of the picture. Its `details` overrule the rest."""
         if not (name := "" if label is None else str(label).strip()):
             # As a row, it would say that its time was checked and holds nothing.
             self.notes.count("Left out: {} without a label.")
@@ -86,6 +93,14 @@ class Source:
             return
         start, end = self._checked(span)
         columns, own = _texts(extra or {}), {}
+        if shares and not box and (size := self.media.size(video)):
+            box = scaled(shares, *size)
+        elif shares and not box:
+            columns["relative_box"] = " ".join(f"{round(share, 5):g}" for share in shares)
+            self.notes.count(
+                "The boxes of {} are in the column relative_box, as shares of the picture: "
+                "pixels need the video. Give its folder with --videos."
+            )
         for key, text in _texts(details or {}).items():
             if key.lower() in OWN_NAMES:
                 own[key.lower()] = text.strip()
@@ -113,20 +128,6 @@ class Source:
                 origin=self.origin,
             )
         )
-
-    def placed(
-        self, video: Path, shares: Box | None, size: tuple[float, float] | None = None
-    ) -> dict[str, Any]:
-        """The arguments of `add` for a box in shares of the picture."""
-        if shares is None:
-            return {}
-        if size := size or self.media.size(video):
-            return {"box": Box(*(share * side for share, side in zip(shares, size * 2, strict=True)))}
-        self.notes.count(
-            "The boxes of {} are in the column relative_box, as shares of the picture: "
-            "pixels need the video. Give its folder with --videos."
-        )
-        return {"extra": {"relative_box": " ".join(f"{round(share, 5):g}" for share in shares)}}
 
     def watched(self, video: Path, spans: Iterable[Span] | None = None) -> None:
         """Say that these spans, or the whole video, hold nothing unlisted, unless an event of it was left out."""

@@ -17,7 +17,7 @@ from longwatch.types import Box
 
 Json = Mapping[str, Any]
 
-CSV_HEADER = re.compile(r"metadata_id\W{1,9}file_list")
+CSV_COLUMNS = ("metadata_id", "file_list", "temporal_")
 
 _TEXT, _CHECKBOX = 1, 2
 _VIDEO_FILE, _BY_FILE_URL = 4, 3
@@ -49,10 +49,17 @@ def read_via_csv(source: Source, text: str) -> None:
     table = re.sub(r"^#(?: CSV_HEADER = |[^\r\n]*)", "", text, flags=re.MULTILINE)
     if '"{\\"' in table:  # as scripts write it
         table = table.replace('\\"', '""')
-    sheet = find_header(table, source.path, lambda cells: "file_list" in cells, "file_list", "file_list,...")
+    sheet = find_header(
+        table,
+        source.path,
+        lambda cells: "file_list" in map(str.lower, cells),
+        "of VIA",
+        "metadata_id,file_list,...",
+    )
+    names = [cell.lower() for cell in sheet.header]
     entries = []
-    for origin, cells in body_rows(sheet, sheet.header.index("file_list")):
-        source.origin, row = origin, dict(zip(sheet.header, cells, strict=False))
+    for origin, cells in body_rows(sheet, names.index("file_list")):
+        source.origin, row = origin, dict(zip(names, cells, strict=False))
         files = row["file_list"]
         video = source.video(parse_json(files, source)[0] if files.startswith('["') else files)
         if "temporal_coordinates" in row:

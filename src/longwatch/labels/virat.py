@@ -5,9 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from longwatch.labels.boxes import enclosing
-from longwatch.labels.media import Media
-from longwatch.labels.notes import Notes
-from longwatch.labels.paths import Locator, absolute
+from longwatch.labels.paths import absolute
 from longwatch.labels.source import Source
 from longwatch.labels.text import expecting, numbered_lines, read_text
 from longwatch.types import Box, Event, StrPath
@@ -32,9 +30,8 @@ ROW = re.compile(r" *(?:-?\d+ +){6,}-?\d+\s*")
 
 def read_virat(source: StrPath, video: StrPath, frames_per_second: float) -> list[Event]:
     """The events of one video's `.viratdata.events.txt`, each in the box that encloses all its frames."""
-    path, notes = Path(source), Notes()
-    opened = Source(path, Locator(path, None), Media(frames_per_second, notes), notes)
-    _add_events(opened, read_text(path), absolute(Path(video)))
+    opened = Source.alone(Path(source), fps=frames_per_second)
+    _add_events(opened, read_text(opened.path), absolute(Path(video)))
     return opened.events
 
 

@@ -20,7 +20,7 @@ from longwatch.labels.notes import Notes
 from longwatch.labels.text import expecting, unpacking
 
 MAX_ROWS = 1_048_576
-MAX_CELLS = 20_000_000
+MAX_CELLS = 10_000_000
 _MAX_CELL_CHARACTERS = 32_767
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+):[A-Z]+(\d+)"')
 

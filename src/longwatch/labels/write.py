@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TextIO
+from zipfile import is_zipfile
 
 from longwatch.errors import LabelError, OutputError
 from longwatch.files import atomic_path, check_writable
 from longwatch.labels.document import ACCOUNT_FORMAT, RESULTS_FORMAT, account_path, dump_document
 from longwatch.labels.export import Files
-from longwatch.labels.media import Media
-from longwatch.labels.notes import Notes
-from longwatch.labels.paths import Locator, namer
+from longwatch.labels.paths import namer
 from longwatch.labels.recognise import OWN_JSON, OWN_TABLE, recognise
 from longwatch.labels.source import Source
 from longwatch.labels.table import csv_bytes, table_rows, write_rows
@@ -31,23 +30,23 @@ def check_output_path(out: StrPath) -> None:
     check_writable(path)
 
 
-def is_replaceable(out: Path) -> bool:
+def _is_replaceable(out: Path) -> bool:
     """Whether `out` holds nothing, or only raw results in our own table, which a new run can make again."""
     if not (out.is_file() and out.stat().st_size):
         return True
+    if is_zipfile(out):  # A workbook may hold someone's sheets and charts as well.
+        return False
     with suppress(LabelError):
-        source = Source(out, Locator(out, None), Media(None, notes := Notes()), notes)
+        source = Source.alone(out)
         what, read, content = recognise(source)
         if what in (OWN_TABLE, OWN_JSON):
             read(source, content)
-            return not any(notes) and all(
-                row.score is not None and row.verdict is None for row in source.events
-            )
+            return all(row.score is not None and row.verdict is None for row in source.events)
     return False
 
 
 def check_replaceable(out: Path, remedy: str = "delete it") -> None:
-    if not is_replaceable(out):
+    if not _is_replaceable(out):
         raise OutputError(
             f"{out}: holds labels, verdicts or other data, and is not overwritten. Choose another name, or {remedy}."
         )
