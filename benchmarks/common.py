@@ -25,6 +25,7 @@ PLAZA = DATA / "scenes" / "plaza.avi"
 CAD_TEST_SEQUENCES = (*range(5, 12), 15, 16, 25, 28, 29)
 TEST_FOLDS = ((1, 2, 3), (4, 5, 6, 7), (8, 9, 10))
 VALIDATION_FOLDS = ((1, 2), (3, 4), (5, 6), (1, 7))
+N_DRAWS = 5
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -93,6 +94,10 @@ def composites(*, validation: bool = False) -> list[tuple[tuple[int, ...], Path,
             )
             pairs.append((held_out, train, test))
     return pairs
+
+
+def by_label(rows: Sequence[longwatch.Event]) -> list[list[longwatch.Event]]:
+    return [[row for row in rows if row.label == label] for label in sorted({row.label for row in rows})]
 
 
 def spread(values: Sequence[float]) -> str:

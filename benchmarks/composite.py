@@ -1,11 +1,15 @@
 """What, when and where on composite footage: one-to-one space-time mAP, pooled over rotations and seeds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 import longwatch
-from benchmarks.common import INDEX, composites, parser, print_table, spread
-from longwatch import Evaluation, FeatureSettings, Results, TrainingSettings
+from benchmarks.common import INDEX, by_label, composites, parser, print_table, spread
+from longwatch import Evaluation, Event, FeatureSettings, Results, TrainingSettings
+from longwatch.geometry import Extents, ious, volume_of
+from longwatch.metrics.precision import match_greedily
 
 Run = tuple[Path, Results]
 
@@ -45,6 +49,34 @@ def pooled(runs: Sequence[Run]) -> Evaluation:
     return longwatch.evaluate(
         [row for truth, _ in runs for row in longwatch.read_labels(truth)], Results(events, account)
     )
+
+
+def reliability(runs: Iterable[Run], least_score: float) -> list[tuple[int, float, float]]:
+    """Per tenth of the scores that has detections: their number, their mean score, and the share that are right."""
+    scores, hits = [], []
+    for truth, found in runs:
+        rows = longwatch.read_labels(truth).events
+        for ours in by_label([event for event in found if event.score >= least_score]):
+            true = [row for row in rows if row.label == ours[0].label]
+            ours_scores = np.array([event.score for event in ours])
+            scores += ours_scores.tolist()
+            hits += match_greedily(ious(_volumes(ours), _volumes(true)), ours_scores, 1 / 8).tolist()
+    scores, hits = np.array(scores), np.array(hits)
+    tenths = np.minimum(scores * 10, 9).astype(int)
+    return [
+        (int(ours.sum()), scores[ours].mean(), hits[ours].mean())
+        for ours in tenths == np.unique(tenths)[:, None]
+    ]
+
+
+def calibration_error(runs: Iterable[Run], least_score: float) -> float:
+    """The expected calibration error. Most detections score near 0 and are easy, so leaving them out is stricter."""
+    counts, scores, shares = np.transpose(reliability(runs, least_score))
+    return float(np.average(np.abs(scores - shares), weights=counts))
+
+
+def _volumes(events: Sequence[Event]) -> Extents:
+    return np.reshape([volume_of(one.start_seconds, one.end_seconds, one.box) for one in events], (-1, 2, 3))
 
 
 def figures(runs: Sequence[Run]) -> list[object]:

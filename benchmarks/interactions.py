@@ -1,5 +1,6 @@
 """Clip accuracy on UT-Interaction set 1, leaving one of its ten folds out."""
 
+from collections.abc import Callable
 from statistics import fmean
 
 import longwatch
@@ -8,13 +9,15 @@ from benchmarks.common import DATA, INDEX, parser, print_table, require_data, sp
 LABELS = DATA / "interactions" / "labels.csv"
 
 
-def outcomes(last_fold: int, **options: object) -> list[tuple[int, bool]]:
+def outcomes(
+    last_fold: int, choose: Callable[[list[longwatch.Event]], list[longwatch.Event]] = list, **options: object
+) -> list[tuple[int, bool]]:
     """Each clip's fold, and whether a model without that fold named it rightly. `options` are for `train`."""
     rows = [row for row in longwatch.read_labels(LABELS) if int(row.extra["fold"]) <= last_fold]
     found = []
     for fold in range(1, last_fold + 1):
         truth = {row.video: row.label for row in rows if int(row.extra["fold"]) == fold}
-        taught = [row for row in rows if row.video not in truth]
+        taught = choose([row for row in rows if row.video not in truth])
         model = longwatch.train(taught, index=INDEX, **options)
         found += [
             (fold, event.label == truth[event.video])

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from longwatch.pipeline.convert import Conversion, convert
     from longwatch.pipeline.detect import detect
     from longwatch.pipeline.evaluate import Evaluation, evaluate
+    from longwatch.pipeline.find import find
     from longwatch.pipeline.models import load_model, save_model
     from longwatch.pipeline.scan import scan
     from longwatch.pipeline.summary import Tally, summarise
@@ -66,6 +67,7 @@ _LAZY = {
     "pipeline.convert": ("Conversion", "convert"),
     "pipeline.detect": ("detect",),
     "pipeline.evaluate": ("Evaluation", "evaluate"),
+    "pipeline.find": ("find",),
     "pipeline.models": ("load_model", "save_model"),
     "pipeline.scan": ("scan",),
     "pipeline.summary": ("Tally", "summarise"),
@@ -121,6 +123,7 @@ __all__ = [
     "demo",
     "detect",
     "evaluate",
+    "find",
     "index_summary",
     "load_model",
     "plot_evaluation",

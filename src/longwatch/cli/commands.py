@@ -142,6 +142,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model.")],
     kind: options.Kind = "events",
     videos: Videos = None,
+    fps: options.LabelFps = None,
     trust_guesses: Annotated[
         bool, typer.Option("--trust-guesses", help="Learn from rows that have a score and no verdict, too.")
     ] = False,
@@ -163,6 +164,7 @@ def train(
             kind=kind,
             people=longwatch.People(boxes=people, detector=detector, backbone=backbone, int8=not no_int8),
             videos=videos,
+            fps=fps,
             trust_guesses=trust_guesses,
             index=index,
             jobs=jobs,
@@ -218,6 +220,64 @@ def detect(
     run = partial(longwatch.detect, model, paths, min_score=min_score, people=who)
     run = partial(run, when=when, where=where, index=index, jobs=jobs)
     search(run, out, quiet, summary, bin_seconds, longwatch.load_model(model).labels if summary else ())
+
+
+@app.command()
+def find(
+    paths: Paths,
+    like: Annotated[
+        list[str],
+        typer.Option(
+            metavar="VIDEO@START-END",
+            help="An example, as in yard.mp4@12:03-12:07. A box may follow, as @X,Y,W,H. Repeatable.",
+        ),
+    ],
+    label: Annotated[str, typer.Option(metavar="NAME", help="What to call the matches.")] = "match",
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="How many to list. [default: 100; all with --min-score]"),
+    ] = None,
+    min_score: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P", callback=_probability, help="The least score shown; 0 gives the whole ranked list."
+        ),
+    ] = None,
+    out: Out = None,
+    summary: options.Summary = None,
+    bin_seconds: options.Bin = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    between: options.Between = None,
+    start_time: options.StartTime = None,
+    timezone: options.Timezone = None,
+    date_order: options.DateOrder = None,
+    join: options.Join = False,
+    fps: options.Fps = None,
+    zone: options.Zone = None,
+    ignore: options.Ignore = None,
+    zones: options.Zones = None,
+    min_duration: options.MinDuration = 0,
+    index: Index = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Rank events by their likeness to an example. Needs no training."""
+    from longwatch.pipeline.likes import parse_like
+
+    when = _when(since, until, between, start_time, timezone, date_order, join, fps)
+    where = _where(zone, ignore, None, zones, min_duration)
+    run = partial(
+        longwatch.find, paths, [parse_like(one, label) for one in like], top=top, min_score=min_score
+    )
+    search(
+        partial(run, when=when, where=where, index=index, jobs=jobs),
+        out,
+        quiet,
+        summary,
+        bin_seconds,
+        [label],
+    )
 
 
 @app.command()

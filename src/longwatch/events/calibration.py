@@ -41,7 +41,7 @@ class Calibration:
         firmness = np.concatenate([[0.1, 0.5, 0.2], np.tile([1.0, 4.0, 1.0], n_classes)])
         values = prior.copy()
         for _ in range(50):
-            p = _logistic(design @ values)
+            p = logistic(design @ values)
             gradient = design.T @ (p - hits) + firmness * (values - prior)
             step = np.linalg.solve((design.T * (p * (1 - p))) @ design + np.diag(firmness), gradient)
             values -= step / max(1.0, np.abs(step).max())
@@ -53,7 +53,7 @@ class Calibration:
         )
 
     def probabilities(self, evidence: Floats, classes: NDArray[np.intp]) -> Floats:
-        return _logistic((evidence * self.slopes[classes]).sum(axis=1) + self.offsets[classes])
+        return logistic((evidence * self.slopes[classes]).sum(axis=1) + self.offsets[classes])
 
 
 def class_probabilities(margins: Floats, sharpness: float) -> Floats:
@@ -81,5 +81,5 @@ def best_threshold(probabilities: Floats, hits: NDArray[np.bool_], n_truths: int
     return round(float(choices[f1 >= f1.max() - 0.02].mean()), 2)
 
 
-def _logistic(values: Floats) -> Floats:
+def logistic(values: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.clip(values, -30, 30))))

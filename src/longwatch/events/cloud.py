@@ -101,7 +101,7 @@ class Projection:
         matrix = emphasis[:, None] * axes[:, -_CODE_LENGTH:] / np.sqrt(variances[-_CODE_LENGTH:] + 0.1)
         return cls(matrix.astype(np.float32), (mean @ matrix).astype(np.float32))
 
-    def encode(self, values: NDArray[np.uint8], *, mirrored: bool = False) -> Codes:
+    def encode(self, values: NDArray[np.integer], *, mirrored: bool = False) -> Codes:
         """Codes of length 1, for the points or for their mirror image."""
         matrix = self.matrix[mirrored_columns()] if mirrored else self.matrix
         codes = np.empty((len(values), matrix.shape[1]), np.float32)
@@ -111,6 +111,10 @@ class Projection:
             )
         codes /= np.sqrt(np.einsum("ij,ij->i", codes, codes) + 1e-12)[:, None]
         return codes
+
+    def after(self, basis: NDArray[np.float32]) -> Self:
+        """The same codes, from coordinates that stand for the values `basis[0] + coordinates @ basis[1:]`."""
+        return type(self)(basis[1:] @ self.matrix, self.offset - basis[0] @ self.matrix)
 
     def cloud(self, points: Points) -> Cloud:
         return Cloud(places_of(points), self.encode(points["values"]))

@@ -19,7 +19,7 @@ _LEAST_POINTS = 600
 """Below this, the axes would take more room than they save."""
 _FITTED_POINTS = 6000
 _PLACE_BYTES = POINT.itemsize - N_VALUES
-_AXES_BYTES = (_N_AXES + 1) * N_VALUES * 2
+_HEAD = np.dtype(POINT.descr[:-1])
 
 
 def pack_records(records: NDArray[Any]) -> bytes:
@@ -35,7 +35,7 @@ def _bytes_of(records: NDArray[Any]) -> NDArray[np.uint8]:
     return np.frombuffer(records.tobytes(), np.uint8).reshape(len(records), records.itemsize)
 
 
-def pack_points(points: Points) -> bytes:
+def pack_points(points: Points, n_axes: int = _N_AXES) -> bytes:
     """A flag, the axes if it is set, and then like bytes together."""
     if len(points) < _LEAST_POINTS:
         return b"\0" + pack_records(points)
@@ -43,7 +43,7 @@ def pack_points(points: Points) -> bytes:
     mean = values.mean(axis=0).astype(np.float16)
     values -= mean
     sample = values[:: 1 + len(values) // _FITTED_POINTS]
-    axes = np.linalg.eigh(sample.T @ sample)[1][:, -_N_AXES:].T.astype(np.float16)
+    axes = np.linalg.eigh(sample.T @ sample)[1][:, -n_axes:].T.astype(np.float16)
     # A descriptor's length is bounded, and so its coordinates are: they fit a signed byte.
     coordinates = np.rint(axes.astype(np.float32) @ values.T / _STEP_LEVELS).astype(np.int8)
     return b"\1" + b"".join(
@@ -51,16 +51,26 @@ def pack_points(points: Points) -> bytes:
     )
 
 
-def unpack_points(packed: bytes) -> Points:
+def unpack_factors(packed: bytes, n_axes: int) -> tuple[Points, NDArray[np.integer], NDArray[np.float32]]:
+    """Points whose values are left as `basis[0] + coordinates @ basis[1:]`: their other fields, and those two."""
     if not packed[0]:
-        return unpack_records(packed[1:], POINT)
-    basis = np.frombuffer(packed, np.float16, _AXES_BYTES // 2, 1).reshape(-1, N_VALUES).astype(np.float32)
-    columns = np.frombuffer(packed, np.int8, offset=1 + _AXES_BYTES).reshape(_PLACE_BYTES + _N_AXES, -1)
-    rows = np.empty((columns.shape[1], POINT.itemsize), np.uint8)
-    rows[:, :_PLACE_BYTES] = columns[:_PLACE_BYTES].view(np.uint8).T
+        points = unpack_records(packed[1:], POINT)
+        return points, points["values"], np.eye(N_VALUES + 1, N_VALUES, -1, np.float32)
+    stored = np.frombuffer(packed, np.float16, (n_axes + 1) * N_VALUES, 1)
+    basis = stored.reshape(-1, N_VALUES).astype(np.float32)
+    basis[1:] *= _STEP_LEVELS
+    columns = np.frombuffer(packed, np.int8, offset=1 + stored.nbytes).reshape(_PLACE_BYTES + n_axes, -1)
+    return unpack_records(columns[:_PLACE_BYTES].tobytes(), _HEAD), columns[_PLACE_BYTES:].T, basis
+
+
+def unpack_points(packed: bytes, n_axes: int = _N_AXES) -> Points:
+    heads, coordinates, basis = unpack_factors(packed, n_axes)
+    if heads.dtype == POINT:
+        return heads
+    rows = np.empty((len(heads), POINT.itemsize), np.uint8)
+    rows[:, :_PLACE_BYTES] = _bytes_of(heads)
     for first in range(0, len(rows), 2048):  # in blocks that stay in the processor's cache
-        block = slice(first, first + 2048)
-        values = columns[_PLACE_BYTES:, block].T.astype(np.float32) @ (_STEP_LEVELS * basis[1:])
+        values = coordinates[first : first + 2048].astype(np.float32) @ basis[1:]
         values += basis[0] + 0.5
-        rows[block, _PLACE_BYTES:] = np.maximum(values, 0, out=values)
+        rows[first : first + 2048, _PLACE_BYTES:] = np.maximum(values, 0, out=values)
     return rows.view(POINT).ravel()

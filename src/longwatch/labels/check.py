@@ -11,7 +11,9 @@ from longwatch.types import Event
 OVERRUN_SECONDS = 1.0
 
 
-def require_videos(events: Iterable[Event]) -> None:
+def require_videos(
+    events: Iterable[Event], remedy: str = "Correct the name, or give the videos' folder with --videos."
+) -> None:
     """Raise a LabelError for the first row whose video does not exist."""
     first_rows: dict[Path, Event] = {}
     for event in events:
@@ -19,10 +21,7 @@ def require_videos(events: Iterable[Event]) -> None:
     # Path.is_file would raise on an overlong or forbidden path.
     if missing := [event for video, event in first_rows.items() if not os.path.isfile(video)]:  # noqa: PTH113
         others = f" ({len(missing)} of the {len(first_rows)} videos are missing)" if missing[1:] else ""
-        raise LabelError(
-            f"{_row(missing[0])}: there is no video {missing[0].video}{others}. "
-            "Correct the name, or give the videos' folder with --videos."
-        )
+        raise LabelError(f"{_row(missing[0])}: there is no video {missing[0].video}{others}. {remedy}")
 
 
 def require_within(events: Iterable[Event], durations: Mapping[Path, float]) -> None:

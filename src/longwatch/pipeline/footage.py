@@ -49,6 +49,13 @@ class Footage:
             if any(start < chunk.end_seconds and end > chunk.start_seconds for start, end in self.sought)
         ]
 
+    def point_keys_within(self, span: Span) -> list[str]:
+        return [
+            key
+            for (start, end), key in self.point_keys
+            if start < span[1] and end > span[0] and not self.error
+        ]
+
     @property
     def gaps(self) -> list[UnreadSpan]:
         """All the time that was lost, in order, whether it was asked about or not."""

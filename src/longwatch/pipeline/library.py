@@ -62,7 +62,7 @@ class Library:
     ) -> None:
         self.runner = runner
         self.progress: Progress = progress or (lambda *_: None)
-        self._store, self._readers, self._motion = store, readers, motion
+        self.store, self._readers, self._motion = store, readers, motion
 
     def open(self, paths: Sequence[Path], raw_fps: float | None = None) -> list[Footage]:
         """Plan each video. One that cannot be read gets an `error`, and stops nothing."""
@@ -94,7 +94,7 @@ class Library:
         self._fill(tier, stage, jobs, sum(_seconds(job.chunk) for job in jobs))
 
     def rows(self, key: str) -> bytes:
-        return self._store.rows(key)
+        return self.store.rows(key)
 
     def reader(self, footage: Footage) -> FrameReader:
         """For a job: good until its thread asks again."""
@@ -112,7 +112,7 @@ class Library:
         return follow_things((self._blobs(*part) for part in parts), frame_seconds, self._motion)
 
     def _blobs(self, footage: Footage, offset_seconds: float = 0) -> Blobs:
-        packed = b"".join(self._store.rows(self._track_key(chunk)) for chunk in footage.chunks)
+        packed = b"".join(self.store.rows(self._track_key(chunk)) for chunk in footage.chunks)
         blobs = np.frombuffer(bytearray(packed), np.int32).reshape(-1, N_COLUMNS)
         blobs[:, STEP] += round(offset_seconds * STEPS_PER_SECOND)
         return blobs
@@ -136,12 +136,8 @@ class Library:
 
     def points(self, footage: Footage, span: Span = (-math.inf, math.inf)) -> Points:
         """The indexed points within a span, in time order."""
-        keys = [
-            key
-            for (start, end), key in footage.point_keys
-            if start < span[1] and end > span[0] and not footage.error
-        ]
-        points = np.concatenate([np.empty(0, POINT), *(unpack_points(self._store.rows(key)) for key in keys)])
+        keys = footage.point_keys_within(span)
+        points = np.concatenate([np.empty(0, POINT), *(unpack_points(self.store.rows(key)) for key in keys)])
         first, stop = np.searchsorted(points["step"], np.multiply(span, STEPS_PER_SECOND))
         return points[first:stop]
 
@@ -151,7 +147,7 @@ class Library:
             stamp = f"{_REVISION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {raw_fps}"
         except OSError:
             stamp = ""  # planning names the cause
-        if saved := self._store.plan(path, stamp):
+        if saved := self.store.plan(path, stamp):
             with suppress(ValueError, KeyError, TypeError):  # a damaged plan is made again
                 return _Lookup(path, stamp, VideoPlan.from_json(saved))
         return _Lookup(path, stamp, None)
@@ -164,7 +160,7 @@ class Library:
             plan = plan_video(path, raw_fps=raw_fps)
         except VideoError as error:
             return Footage(path, None, str(error))
-        self._store.save_plan(path, stamp, plan.to_json())
+        self.store.save_plan(path, stamp, plan.to_json())
         return Footage(path, plan)
 
     def _track_key(self, chunk: Chunk) -> str:
@@ -204,7 +200,7 @@ class Library:
 
     def _fill(self, tier: str, stage: str, jobs: Iterable[Job], total_seconds: float) -> None:
         done_seconds = 0.0
-        jobs = (job._replace(key="") if self._store.has_whole(job.key) else job for job in jobs)
+        jobs = (job._replace(key="") if self.store.has_whole(job.key) else job for job in jobs)
         for job, unread in self.runner.map(
             lambda job: (job, self._run(tier, job)), jobs, lambda job: not job.key
         ):
@@ -213,14 +209,14 @@ class Library:
             self.progress(stage, done_seconds, total_seconds)
 
     def _run(self, tier: str, job: Job) -> list[UnreadSpan]:
-        if not job.key or self._store.has_whole(job.key):  # a copy of the file, or another run, came first
+        if not job.key or self.store.has_whole(job.key):  # a copy of the file, or another run, came first
             return []
         try:
             rows, unread = job.read()
         except VideoError as error:
             job.footage.error = str(error)
             return []
-        self._store.save_chunk(job.key, tier, job.chunk.fingerprint, rows, whole=not unread)
+        self.store.save_chunk(job.key, tier, job.chunk.fingerprint, rows, whole=not unread)
         return unread
 
 

@@ -76,6 +76,10 @@ class Recording:
         joined = np.concatenate(found)
         return joined[np.argsort(joined["step"], kind="stable")] if len(found) > 2 else joined
 
+    def parts_within(self, span: Span) -> list[tuple[Footage, float]]:
+        """The files that a span reaches, each with the seconds at which it starts."""
+        return [(self.parts[number], self.offsets_seconds[number]) for number in self._reached(span)]
+
     def split(self, span: Span) -> list[tuple[int, Span]]:
         """The numbers of the files that a span lies in, each with its share in the file's own time.
 

@@ -67,22 +67,26 @@ def require_examples(
             )
 
 
+def require_brief(row: Event) -> None:
+    if span_of(row)[1] - span_of(row)[0] > LONGEST_EVENT_SECONDS:
+        raise LabelError(
+            f"{row.origin or row.video}: an example may last {LONGEST_EVENT_SECONDS // 60} minutes at most. "
+            f"Give the start and end of the {row.label!r} itself, or of a typical part of it."
+        )
+
+
 def plan_lessons(
     rows: Sequence[Event], durations: Mapping[Path, float]
 ) -> tuple[dict[Path, Lesson], list[str]]:
     """Return the lesson of each video that a person looked at, and notes on what was left out."""
     lessons: dict[Path, Lesson] = {}
-    for row in sorted(dict.fromkeys(_timed(row, durations[row.video]) for row in rows), key=_order):
+    for row in sorted(dict.fromkeys(timed(row, durations[row.video]) for row in rows), key=_order):
         lesson = lessons.setdefault(row.video, Lesson(""))
         lesson.group = lesson.group or row.extra.get("fold") or row.extra.get("subject") or ""
         if not row.label:
             lesson.checked.append(span_of(row))
         elif is_example(row):
-            if span_of(row)[1] - span_of(row)[0] > LONGEST_EVENT_SECONDS:
-                raise LabelError(
-                    f"{row.origin or row.video}: an example may last {LONGEST_EVENT_SECONDS // 60} minutes at most. "
-                    f"Give the start and end of the {row.label!r} itself, or of a typical part of it."
-                )
+            require_brief(row)
             lesson.examples.append(row)
         else:
             (lesson.rejected if row.verdict == "no" else lesson.unknown).append(row)
@@ -107,7 +111,7 @@ def plan_lessons(
             edges = np.linspace(start, end, int((end - start) / _BLOCK_SECONDS) + 2).tolist()
             blocks += [(lesson, block) for block in pairwise(edges)]
     share = min(1.0, _MOST_BACKGROUND_SECONDS / sum(end - start for _, (start, end) in blocks))
-    for index in _evenly(len(blocks), round(share * len(blocks))):
+    for index in evenly(len(blocks), round(share * len(blocks))):
         blocks[index][0].spans.append(blocks[index][1])
     for lesson in lessons.values():
         lesson.spans = join_spans(lesson.spans)
@@ -118,7 +122,7 @@ def _order(row: Event) -> tuple[Path, Span, str]:
     return row.video, span_of(row), row.label
 
 
-def _timed(row: Event, duration_seconds: float) -> Event:
+def timed(row: Event, duration_seconds: float) -> Event:
     if row.start_seconds is None or row.end_seconds is None:
         return replace(row, start_seconds=0.0, end_seconds=duration_seconds)
     reach = _POINT_EVENT_SECONDS / 2 if row.start_seconds == row.end_seconds else 0
@@ -126,7 +130,7 @@ def _timed(row: Event, duration_seconds: float) -> Event:
     return replace(row, start_seconds=start, end_seconds=min(row.end_seconds + reach, duration_seconds))
 
 
-def _evenly(available: int, wanted: int) -> list[int]:
+def evenly(available: int, wanted: int) -> list[int]:
     return sorted({int((turn + 0.5) * available / wanted) for turn in range(wanted)})
 
 
@@ -145,7 +149,7 @@ def _sample_examples(lessons: Sequence[Lesson]) -> list[str]:
         wanted = max(12, int(_MOST_EXAMPLE_SECONDS / len(by_label) / seconds))
         if len(examples) > wanted:
             notes.append(f"{label!r}: learnt from {wanted} of its {len(examples)} examples, evenly spread.")
-            for index in sorted(set(range(len(examples))) - set(_evenly(len(examples), wanted))):
+            for index in sorted(set(range(len(examples))) - set(evenly(len(examples), wanted))):
                 lesson, example = examples[index]
                 lesson.examples.remove(example)
                 lesson.unknown.append(example)

@@ -6,13 +6,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from longwatch.errors import LabelError, OptionError, VideoError
+from longwatch.errors import OptionError
 from longwatch.events.model import Model
 from longwatch.events.settings import TrainingSettings
 from longwatch.events.training import count_tasks, learn_model
 from longwatch.features.settings import FeatureSettings
 from longwatch.groups.settings import LatentSettings
-from longwatch.labels.check import require_videos, require_within
+from longwatch.labels.check import require_videos
 from longwatch.labels.names import unify_labels
 from longwatch.labels.read import read_labels
 from longwatch.modelfile import check_model_path
@@ -23,6 +23,7 @@ from longwatch.pipeline.census import open_census
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.gathering import gather_examples
 from longwatch.pipeline.groups import teach_groups
+from longwatch.pipeline.labelled import open_labelled, require_readable
 from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, refuse_people, save_model
 from longwatch.pipeline.teaching import Lesson, is_example, plan_lessons, require_examples
@@ -37,6 +38,7 @@ def train(
     out: StrPath | None = None,
     kind: Literal["events", "groups"] = "events",
     videos: StrPath | None = None,
+    fps: float | None = None,
     trust_guesses: bool = False,
     features: FeatureSettings | None = None,
     training: TrainingSettings | None = None,
@@ -53,6 +55,7 @@ def train(
         out: Where to save the model. Only an earlier model is overwritten.
         kind: Events are movements, of anything. Groups are what people do together, moving or not.
         videos: The folder that the label files' video names are relative to, if not their own; also for events.
+        fps: The rate at which a label file counts frames, if it is not that of the video.
         trust_guesses: Learn from rows that have a score and no verdict, too.
         features: For events, as is `training`.
         people: For groups, as is `latent`: your own boxes, or other networks.
@@ -78,7 +81,9 @@ def train(
         unify_labels(
             row
             for source in sources
-            for row in ([source] if isinstance(source, Event) else read_labels(source, videos=videos))
+            for row in (
+                [source] if isinstance(source, Event) else read_labels(source, videos=videos, fps=fps)
+            )
         )
     )
     rows = [
@@ -94,12 +99,8 @@ def train(
 
     features = features or FeatureSettings()
     with open_library(index, jobs, MotionSettings(), progress) as library:
-        opened = library.open(sorted({row.video for row in rows}))
-        _require_readable(opened, rows)
-        durations = {footage.path: footage.duration_seconds for footage in opened}
-        require_within(rows, durations)
-        _require_boxes_in_view(opened, rows)
-        lessons, notes = plan_lessons(rows, durations)
+        opened = open_labelled(library, rows)
+        lessons, notes = plan_lessons(rows, {footage.path: footage.duration_seconds for footage in opened})
         opened = [footage for footage in opened if footage.path in lessons]
 
         def wanted(footage: Footage, span: Span) -> bool:
@@ -110,11 +111,11 @@ def train(
         if kind == "groups":
             census = open_census(library, opened, people or People())
             census.index(opened, wanted)
-            _require_readable(opened, rows)
+            require_readable(opened, rows)
             model = teach_groups(census, taught, classes, name, latent)
         else:
             library.index_points(opened, features, wanted)
-            _require_readable(opened, rows)
+            require_readable(opened, rows)
             model = _teach_events(library, taught, classes, name, features, training or TrainingSettings())
     lost = [
         f"{footage.path}: {clock(footage.duration_seconds - reading.read_seconds)} of it could not be read."
@@ -144,24 +145,3 @@ def _teach_events(
             yield result
 
     return replace(learn_model(gathered, MotionSettings(), features, training, each), notes=tuple(notes))
-
-
-def _require_readable(opened: Iterable[Footage], rows: Iterable[Event]) -> None:
-    for footage in opened:
-        if footage.error:
-            origin = next(row.origin for row in rows if row.video == footage.path)
-            raise VideoError(f"{origin}: {footage.error}" if origin else footage.error)
-
-
-def _require_boxes_in_view(opened: Iterable[Footage], rows: Iterable[Event]) -> None:
-    plans = {footage.path: footage.plan for footage in opened}
-    for row in rows:
-        if (
-            (box := row.box)
-            and (plan := plans[row.video])
-            and not (-box.w < box.x < plan.width_px and -box.h < box.y < plan.height_px)
-        ):
-            raise LabelError(
-                f"{row.origin or row.video}: the box lies outside the {plan.width_px}x{plan.height_px} picture. "
-                "Give its top-left corner and size in the video's own pixels, or leave it empty."
-            )

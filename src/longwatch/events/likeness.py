@@ -1,0 +1,145 @@
+"""Search by example, with no training: the examples' own points vote, and each peak is compared with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longwatch.events.calibration import logistic
+from longwatch.events.cloud import Cloud, Codes, members_of
+from longwatch.events.codebook import Matches, Modes, occurrences_of
+from longwatch.events.moments import encode_moments
+from longwatch.events.voting import Shape, cast_votes, find_peaks
+from longwatch.events.words import MOST_WORDS, nearest_words
+from longwatch.geometry import Extents, sizes
+
+_N_MATCHES = 2
+_ORDINARY_SHARE = 0.985
+"""A point votes only where it is nearer to an example's point than this share of ordinary ones are."""
+_LEAST_VOTES = 0.003
+_MOST_ORDINARY_ROWS = 300
+_RIDGE = 2.0
+_USUAL_SPREADS = np.array([0.032, 0.008])
+"""Of likeness and of votes among ordinary peaks. They stand in where there is little footage to measure."""
+_SHARES = np.array([1.0, 0.35])
+_EVEN_ODDS = 7.0
+"""About half of the peaks that stand out by this many spreads are what was meant."""
+
+
+class Exemplar(NamedTuple):
+    """An example: its volume, and the points round it, also as a mirror shows them."""
+
+    volume: Extents
+    cloud: Cloud
+    mirrored_codes: Codes
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """One class's examples, weighed against the footage that is searched.
+
+    Attributes:
+        words: Points of the examples, with the `modes` and `weights` of their votes.
+        ordinary_distances: Per word, the squared distance that ordinary points seldom come within.
+        directions: One for each example, then for its mirror image. With `offsets`, each gives 1 for its own example
+            and 0 for ordinary movement.
+        spreads: Of likeness and of votes, among ordinary peaks.
+    """
+
+    words: Codes
+    modes: Modes
+    weights: NDArray[np.float32]
+    ordinary_distances: NDArray[np.float32]
+    shape: Shape
+    directions: NDArray[np.float32]
+    offsets: NDArray[np.float32]
+    spreads: NDArray[np.float64]
+
+    @classmethod
+    def fit(cls, exemplars: Sequence[Exemplar], ordinary: Sequence[Cloud], sampled_share: float) -> Self:
+        """`ordinary` is that share of the footage, and holds at least one point."""
+        words, modes, weights, rows = [], [], [], []
+        for volume, cloud, mirrored_codes in exemplars:
+            members, member_weights = members_of(cloud.places, volume)
+            occurrences = occurrences_of(cloud.places[members], volume[None].repeat(len(members), axis=0))
+            for codes, side in ((cloud.codes, 1), (mirrored_codes, -1)):
+                words.append(codes[members])
+                modes.append(np.column_stack([occurrences * [1, 1, side, 1, 1, 1], np.ones(len(members))]))
+                weights.append(member_weights / member_weights.sum())
+                rows.append(encode_moments(Cloud(cloud.places, codes), volume[None])[0])
+        kept = np.random.default_rng(0).permutation(sum(map(len, words)))[:MOST_WORDS]
+        all_words, all_modes, all_weights = (
+            np.concatenate(part)[kept].astype(np.float32) for part in (words, modes, weights)
+        )
+        sample = np.concatenate([cloud.codes for cloud in ordinary])
+        likeness = np.quantile(sample[:: len(sample) // 2000 + 1] @ all_words.T, _ORDINARY_SHARE, axis=0)
+        durations, heights, widths = sizes(np.array([one.volume for one in exemplars])).T
+        own_rows = np.array(rows)
+        query = cls(
+            all_words,
+            all_modes[None, :, None],
+            all_weights / all_weights.sum(),
+            # Capped for a sample so small that the example itself is a large part of it.
+            (2 - 2 * np.minimum(likeness, 0.55)).astype(np.float32),
+            Shape(float(np.median(durations)), float(np.median(widths / heights))),
+            own_rows,
+            own_rows[:, 0],
+            _USUAL_SPREADS,
+        )
+        return query._weighed(ordinary, sampled_share)
+
+    def search(self, cloud: Cloud) -> tuple[Extents, NDArray[np.float64]]:
+        """Hypotheses among a few minutes of points whose times start near 0, and their scores."""
+        volumes, votes = self._propose(cloud)
+        evidence = np.column_stack([self._likeness(encode_moments(cloud, volumes)), votes])
+        return volumes, logistic(evidence / self.spreads @ _SHARES - _EVEN_ODDS)
+
+    def _weighed(self, ordinary: Sequence[Cloud], sampled_share: float) -> Self:
+        peaks, votes = zip(*map(self._propose, ordinary), strict=True)
+        stride = sum(map(len, peaks)) // _MOST_ORDINARY_ROWS + 1
+        others = np.concatenate(
+            [encode_moments(cloud, at[::stride]) for cloud, at in zip(ordinary, peaks, strict=True)]
+        )
+        directions, offsets = _discriminants(self.directions, others)
+        query = replace(self, directions=directions, offsets=offsets)
+        # The discriminants were fitted to these very rows, so the rest of the footage spreads further.
+        likeness = query._likeness(others) * (1 + (1 - sampled_share) / _RIDGE)
+        variances = [
+            (len(one) * np.var(one) if len(one) else 0)
+            for one in (likeness, np.concatenate([v[::stride] for v in votes]))
+        ]
+        return replace(query, spreads=np.sqrt((variances + 20 * _USUAL_SPREADS**2) / (len(others) + 20)))
+
+    def _likeness(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
+        products = rows @ self.directions.T - self.offsets
+        return np.asarray(np.maximum(products[:, ::2], products[:, 1::2]).mean(axis=1))
+
+    def _propose(self, cloud: Cloud) -> tuple[Extents, NDArray[np.float64]]:
+        places = cloud.places
+        words, distances = nearest_words(cloud.codes, self.words, _N_MATCHES)
+        # Points at a fine scale are many, and say little of the whole.
+        masses = (
+            (self.ordinary_distances[words] - distances).clip(0)
+            / 2
+            * (places[:, 3:4] / places[:, 4:5]).clip(0.5, 1)
+        )
+        matches = Matches(words, masses.astype(np.float32))
+        votes = cast_votes(places, matches, self.modes, np.zeros(len(places), np.int8), self.shape)
+        peaks = find_peaks(votes, self.weights, _LEAST_VOTES)
+        return peaks.voted, peaks.scores
+
+
+def _discriminants(
+    rows: NDArray[np.float32], others: NDArray[np.float32]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Linear discriminants of each row against the others: what they all share counts for little."""
+    mean = others.sum(axis=0) / np.float32(len(others) + 10)
+    rows, others = rows - mean, others - mean
+    gram = others @ others.T
+    # The ridge grows as the others get fewer, since each is then likelier to be one that is sought.
+    ridge = _RIDGE * max(1.0, 100 / (len(others) + 1)) * np.eye(len(others), dtype=np.float32)
+    directions = rows - np.linalg.solve(gram + ridge, others @ rows.T).T @ others
+    directions /= (directions * rows).sum(axis=1, keepdims=True)
+    return directions, directions @ mean

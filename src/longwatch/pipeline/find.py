@@ -1,0 +1,194 @@
+"""Ranking events by their likeness to examples, with no training."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from longwatch.clock.when import When
+from longwatch.errors import LabelError, OptionError
+from longwatch.events.cloud import Projection, members_of
+from longwatch.events.likeness import Exemplar, Query
+from longwatch.events.locate import locate
+from longwatch.events.model import Hypotheses, collect
+from longwatch.events.settings import TrainingSettings
+from longwatch.features.points import Points
+from longwatch.geometry import volume_of
+from longwatch.labels.check import require_videos
+from longwatch.labels.names import unify_labels
+from longwatch.motion.settings import MotionSettings
+from longwatch.pipeline.findings import Finding, numbered, rows_of
+from longwatch.pipeline.inputs import Paths, results_of
+from longwatch.pipeline.labelled import open_labelled, require_readable
+from longwatch.pipeline.library import Library, open_library
+from longwatch.pipeline.likes import USUAL_LABEL, parse_like
+from longwatch.pipeline.question import Question, pose_question
+from longwatch.pipeline.recordings import Recording
+from longwatch.pipeline.sketches import index_sketches, sketched_cloud, sketched_points
+from longwatch.pipeline.sweep import check_search, findings_of, sweep, windows_of
+from longwatch.pipeline.teaching import evenly, require_brief, span_of, timed
+from longwatch.places.where import Where
+from longwatch.spans import Span, join_spans
+from longwatch.types import Event, Progress, Results, StrPath
+
+USUAL_TOP = 100
+MOST_EXAMPLES = 200
+_CONTEXT_SECONDS = 20.0
+_WINDOW_SECONDS = 120.0
+_SAMPLE_WINDOWS = 6
+_SAMPLE_SECONDS = 25.0
+_LEAST_POINTS = 2
+
+
+def find(
+    paths: Paths,
+    like: StrPath | Event | Iterable[StrPath | Event],
+    *,
+    top: int | None = None,
+    min_score: float | None = None,
+    when: When | None = None,
+    where: Where | None = None,
+    index: StrPath | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Rank events by their likeness to one or more examples, best first.
+
+    Args:
+        like: Examples: events, whole clips, or text as in "yard.mp4@12:03-12:07" with an optional "@X,Y,W,H".
+            Events with different labels are searched for apart; the others are labelled "match".
+        top: How many to list for each label. By default 100, or all if `min_score` is given.
+        min_score: The least score listed; 0 gives the whole ranked list.
+
+    The other arguments are as for `detect`.
+
+    Raises:
+        LabelError: An example is malformed, does not fit its video, or shows no movement.
+        VideoError: An example's video cannot be read.
+    """
+    when, where = when or When(), where or Where()
+    check_search("find", min_score, where)
+    if top is not None and top < 1:
+        raise ValueError(f"top must be 1 or more, not {top}.")
+    examples = _examples([like] if isinstance(like, str | Path | Event) else list(like))
+    with open_library(index, jobs, MotionSettings(), progress) as library:
+        examples, contexts = _read_examples(library, examples, when.raw_fps)
+        question = pose_question(library, paths, when, where)
+        for footage in question.videos:
+            footage.busy = None  # following things, to tell idle time, would take longer than the search
+        index_sketches(library, question.videos)
+        found = [
+            rows
+            for recording, findings in _search(library, question, examples, contexts, min_score or 0)
+            for rows in rows_of(recording, findings, when.zone)
+        ]
+        found.sort(key=lambda rows: -(rows[0].score or 0))
+        most = top or (USUAL_TOP if min_score is None else len(found))
+        best = [
+            [rows for rows in found if rows[0].label == label][:most]
+            for label in sorted({example.label for example in examples})
+        ]
+        results = results_of(numbered(best, question.recordings()), question.videos)
+    return replace(results, events=tuple(sorted(results, key=lambda event: -(event.score or 0))))
+
+
+def _examples(likes: Sequence[StrPath | Event]) -> list[Event]:
+    if not 1 <= len(likes) <= MOST_EXAMPLES:
+        raise OptionError(
+            f"`find` takes from 1 to {MOST_EXAMPLES} examples, not {len(likes)}. With 5 or more, `train` does better."
+        )
+    events = (like if isinstance(like, Event) else parse_like(like) for like in likes)
+    examples = [replace(one, video=one.video.absolute(), label=one.label or USUAL_LABEL) for one in events]
+    require_videos(examples, remedy="Correct its name.")
+    return list(unify_labels(examples))
+
+
+def _read_examples(
+    library: Library, examples: Sequence[Event], raw_fps: float | None
+) -> tuple[list[Event], list[Points]]:
+    """The examples with their times settled, and the points round each."""
+    videos = {footage.path: footage for footage in open_labelled(library, examples, raw_fps)}
+    examples = [timed(example, videos[example.video].duration_seconds) for example in examples]
+    for example in examples:
+        require_brief(example)
+    spans = [(start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS) for start, end in map(span_of, examples)]
+    for path, footage in videos.items():
+        footage.sought = join_spans(
+            span for span, one in zip(spans, examples, strict=True) if one.video == path
+        )
+    index_sketches(library, list(videos.values()))
+    require_readable(videos.values(), examples)
+    return examples, [
+        sketched_points(library, videos[example.video], span)
+        for example, span in zip(examples, spans, strict=True)
+    ]
+
+
+def _exemplar(example: Event, points: Points, projection: Projection) -> Exemplar:
+    cloud = projection.cloud(points)
+    volume = (
+        volume_of(*span_of(example), example.box) if example.box else locate(cloud.places, *span_of(example))
+    )
+    if volume is None or len(members_of(cloud.places, volume)[0]) < _LEAST_POINTS:
+        raise _motionless(example)
+    return Exemplar(volume, cloud, projection.encode(points["values"], mirrored=True))
+
+
+def _motionless(example: Event) -> LabelError:
+    return LabelError(
+        f"{example.origin or example.video}: too little movement was seen there to search for. "
+        "Check its times and box against `longwatch scan`, or choose another example."
+    )
+
+
+def _search(
+    library: Library, question: Question, examples: Sequence[Event], contexts: Sequence[Points], least: float
+) -> Iterator[tuple[Recording, Iterator[Finding]]]:
+    for example, points in zip(examples, contexts, strict=True):
+        if not len(points):
+            raise _motionless(example)
+    recordings = question.recordings()
+    reach_seconds = 2 + max(end - start for start, end in map(span_of, examples))
+    busy = [(one, span) for one in recordings for span in windows_of(one, 0, _SAMPLE_SECONDS)]
+    # Short clips need more windows to fill the sample.
+    mean_seconds = np.mean([end - start for _, (start, end) in busy] or [1.0])
+    sample = [
+        busy[n]
+        for n in evenly(len(busy), min(len(busy), round(_SAMPLE_WINDOWS * _SAMPLE_SECONDS / mean_seconds)))
+    ]
+    sampled = library.runner.map(lambda window: _values(library, *window), sample)
+    values = np.concatenate([*sampled, *(points["values"][:: len(contexts)] for points in contexts)])
+    projection = Projection.fit(values[:: len(values) // 8000 + 1], TrainingSettings().descriptors)
+    ordinary = list(library.runner.map(lambda window: sketched_cloud(library, *window, projection), sample))
+    exemplars = [_exemplar(*pair, projection) for pair in zip(examples, contexts, strict=True)]
+    if not any(len(cloud.places) for cloud in ordinary):
+        ordinary = [projection.cloud(contexts[0])]
+    labels = sorted({example.label for example in examples})
+    queries = list(
+        library.runner.map(
+            lambda label: Query.fit(
+                [one for one, row in zip(exemplars, examples, strict=True) if row.label == label],
+                ordinary,
+                len(sample) / max(len(busy), 1),
+            ),
+            labels,
+        )
+    )
+
+    def search(recording: Recording, span: Span) -> Hypotheses:
+        cloud = sketched_cloud(library, recording, span, projection)
+        found = collect([query.search(cloud) for query in queries], cloud.places)
+        return found._replace(volumes=np.clip(found.volumes + np.array([span[0], 0, 0]), *recording.limits))
+
+    for recording, found in sweep(library, recordings, search, reach_seconds, _WINDOW_SECONDS, least):
+        yield recording, findings_of(found, labels, [False] * len(labels), least, recording.layout)
+
+
+def _values(library: Library, recording: Recording, span: Span) -> np.ndarray:
+    return np.concatenate(
+        [
+            sketched_points(library, footage, (span[0] - offset_seconds, span[1] - offset_seconds))["values"]
+            for footage, offset_seconds in recording.parts_within(span)
+        ]
+    )
