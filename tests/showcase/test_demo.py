@@ -20,6 +20,9 @@ def test_the_demo_finds_its_events_says_that_it_is_rendered_and_leaves_its_files
     assert scores.spacetime_ap[0.125] > 0.7
     assert len(out.splitlines()) == 1 + scores.n_found
     assert cv2.imread(tmp_path / "found.png").std() > 10
+    assert f"Found {scores.n_hits} of {scores.n_truths} events" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
     assert (tmp_path / "found.mp4").stat().st_size
     assert len(longwatch.load_model(tmp_path / "demo.model").labels) > 2
 

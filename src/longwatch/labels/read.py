@@ -1,11 +1,14 @@
 """Reading labels or results from whatever the user points at."""
 
+import operator
 import os
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from longwatch.errors import LabelError, LabelWarning
+from longwatch.labels.kept import with_stand_ins
 from longwatch.labels.media import Media
 from longwatch.labels.names import unify_labels
 from longwatch.labels.notes import Notes
@@ -14,6 +17,7 @@ from longwatch.labels.recognise import OWN_JSON, OWN_TABLE, recognise
 from longwatch.labels.source import Source
 from longwatch.labels.text import expecting
 from longwatch.types import Event, Results, StrPath
+from longwatch.wording import counted
 
 # How such a file's name ends, and what its start holds. Cameras leave XML files too, and people tables.
 _ONE_VIDEO_A_FILE = {
@@ -28,7 +32,8 @@ _ONE_VIDEO_A_FILE = {
 def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | None = None) -> Results:
     """Read a label or result file of any known format, which is told from its content, or a folder.
 
-    Whatever is left out or assumed is said in a LabelWarning.
+    Whatever is left out or assumed is said in a LabelWarning. A row whose video is gone names the clip
+    that `review` kept of it, with its times in that clip.
 
     Args:
         source: A file; a folder with a subfolder of clips for each class; or a folder of files that hold
@@ -41,8 +46,13 @@ def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | 
     """
     notes = Notes()
     results = load_noting(Path(source), videos, Media(fps, notes), notes)
+    events = with_stand_ins(results.events, Path(source))
+    if n_kept := sum(map(operator.is_not, events, results)):
+        notes.add(
+            f"Kept clips stand in for videos that are gone or overwritten, in {counted(n_kept, 'row')}."
+        )
     warn_of(notes, source)
-    return results
+    return replace(results, events=events)
 
 
 def warn_of(notes: Notes, source: object) -> None:

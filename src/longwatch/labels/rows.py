@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -68,6 +69,14 @@ def parse_verdict(cell: str, origin: str) -> Literal["yes", "no"] | None:
     if cell in ("", "NA"):
         return None
     raise LabelError(f"{origin}: verdict {cell!r} is not understood. Write yes or no, or leave it empty.")
+
+
+def wall_of(event: Event) -> datetime | None:
+    """When a row starts by the clock; None if it does not say, or not in ISO 8601."""
+    try:
+        return datetime.fromisoformat(event.extra.get("clock_start", ""))
+    except ValueError:
+        return None
 
 
 def round_seconds(seconds: float | None) -> float | None:

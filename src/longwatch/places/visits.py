@@ -43,7 +43,7 @@ def sightings(thing: Thing, layout: Layout) -> list[Sighting]:
         volume = _enclosure(thing)
         return [Sighting("motion", volume, {})] if _lasts(volume, layout) else []
 
-    seen = ~_ignored(thing.boxes_tlbr, layout)
+    seen = ~ignored(thing.boxes_tlbr, layout)
     if not seen.all():
         # Swaying leaves poke out of their area now and then.
         if len(np.unique(thing.steps[seen])) < _LEAST_STEPS_SEEN:
@@ -69,7 +69,7 @@ def sightings(thing: Thing, layout: Layout) -> list[Sighting]:
 def placed(volume: Extents, layout: Layout) -> list[dict[str, str]]:
     """The extra columns of each row that a detection gives: one per zone touched, or none if it is left out."""
     box = np.reshape(volume[:, 1:], (1, 4))
-    if not _lasts(volume, layout) or _ignored(box, layout)[0]:
+    if not _lasts(volume, layout) or ignored(box, layout)[0]:
         return []
     return [{"zone": zone.name} for zone in layout.zones if touching(box, zone)[0]] if layout.zones else [{}]
 
@@ -89,7 +89,7 @@ def _lasts(volume: Extents, layout: Layout) -> bool:
     return bool(volume[1, 0] - volume[0, 0] >= layout.min_duration_seconds - _ROUNDING_SECONDS)
 
 
-def _ignored(boxes: Boxes, layout: Layout) -> Flags:
+def ignored(boxes: Boxes, layout: Layout) -> Flags:
     if not layout.ignore:
         return np.zeros(len(boxes), np.bool_)
     return covered_shares(boxes, layout.ignore, layout.width_px, layout.height_px) >= _IGNORED_SHARE

@@ -57,12 +57,10 @@ def find_file(video: Path) -> Path | None:
 def section_for(path: Path, video: Path) -> Section | None:
     """The section with the longest heading that fits a video; else the shared shapes, if there are any."""
     # The text is the cache's key, since a file's times can miss a quick edit.
-    shared, *sections = _parse(path, read_text(path))
+    shared, *sections = parse(path, read_text(path))
     if sections:
-        folders, video_folders = _absolute(path).parent.parts, _absolute(video).parts
-        below = video_folders[len(folders) :] if video_folders[: len(folders)] == folders else video_folders
-        parts = [part.casefold() for part in below]
-        sections = [section for section in sections if _fits(_pattern(section.heading), parts)]
+        parts = parts_below(path, video)
+        sections = [section for section in sections if heading_fits(section.heading, parts)]
     if not sections:
         return shared if any(shared.shapes.values()) else None
     best, *others = sorted(sections, key=lambda section: -len(_pattern(section.heading)))
@@ -72,6 +70,13 @@ def section_for(path: Path, video: Path) -> Section | None:
             f"{video.name} equally well. Make one heading longer, as in [folder/prefix]."
         )
     return best
+
+
+def parts_below(path: Path, video: Path) -> list[str]:
+    """What a file's headings are matched against."""
+    folders, video_folders = _absolute(path).parent.parts, _absolute(video).parts
+    below = video_folders[len(folders) :] if video_folders[: len(folders)] == folders else video_folders
+    return [part.casefold() for part in below]
 
 
 def _absolute(path: Path) -> Path:
@@ -96,10 +101,10 @@ def _pattern(heading: str) -> str:
     return heading.casefold().replace("\\", "/").removeprefix("./").strip("/")
 
 
-def _fits(pattern: str, parts: list[str]) -> bool:
-    """Whether a pattern names some of a path's folders in a row, or ends in the start of its file's name."""
+def heading_fits(heading: str, parts: list[str]) -> bool:
+    """Whether a heading names some of a path's folders in a row, or ends in the start of its file's name."""
     # Only * and ? are special: recorders put brackets in names.
-    *folders, last = pattern.replace("[", "[[]").split("/")
+    *folders, last = _pattern(heading).replace("[", "[[]").split("/")
     # A prefix ends where a word or number does, so that cam1 is not cam10.
     rest = "[!0-9]*" if last[-1:].isdigit() else "[!a-z]*" if last[-1:].isalpha() else "*"
     for at in range(len(folders), len(parts)):
@@ -110,7 +115,8 @@ def _fits(pattern: str, parts: list[str]) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _parse(path: Path, text: str) -> list[Section]:
+def parse(path: Path, text: str) -> list[Section]:
+    """The shared section, then each camera's."""
     sections = [Section()]
     for number, whole_line in enumerate(text.splitlines(), 1):
         line, origin = _COMMENT.sub("", whole_line).strip(), f"{path}, line {number}"

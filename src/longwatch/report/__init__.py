@@ -1,1 +1,1 @@
-"""Tables and plots for people to read."""
+"""Tables, plots and pages for people to read."""

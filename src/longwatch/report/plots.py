@@ -1,8 +1,10 @@
 """An evaluation as one picture."""
 
+import io
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,8 @@ from longwatch.pipeline.evaluate import Evaluation
 from longwatch.report.scores import summary
 from longwatch.types import StrPath
 from longwatch.wording import printable
+
+_Line = tuple[str, Curve, dict[str, Any]]
 
 _STYLE: Any = {
     "text.parse_math": False,
@@ -43,17 +47,15 @@ def plot_evaluation(evaluation: Evaluation, out: StrPath) -> None:
     path = Path(out)
     if path.suffix.lower() not in (".png", ".svg"):
         raise OutputError(f"{path}: plots are written as PNG or SVG. End the name with .png or .svg.")
-    with rc_context(_STYLE), warnings.catch_warnings():
-        # A script that the font lacks is drawn as boxes, which shows without a warning for each letter.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        scale = min(max(1, len(evaluation.confusion.labels) / 16), 3)
+    with _styled():
+        scale, lines = _scale(evaluation), list(_lines(evaluation))
         figure = Figure(figsize=(15 * scale, 5.8 * scale), layout="constrained")
         figure.suptitle(summary(evaluation), x=0.01, ha="left", fontweight="bold")
         left, middle, right = figure.subplots(1, 3)
-        _draw_precision(left, evaluation)
-        _draw_misses(middle, evaluation)
+        _draw_precision(left, lines)
+        _draw_misses(middle, lines, evaluation.hours)
         _draw_confusion(right, evaluation.confusion)
-        if lines := list(_lines(evaluation)):
+        if lines:
             figure.legend(
                 [Line2D([], [], **style) for _, _, style in lines],
                 [f"{_short(k)} (AP {evaluation.classes[k].temporal_ap[HIT_IOU]:.0%})" for k, _, _ in lines],
@@ -65,7 +67,33 @@ def plot_evaluation(evaluation: Evaluation, out: StrPath) -> None:
             figure.savefig(scratch, dpi=110)
 
 
-def _lines(evaluation: Evaluation) -> Iterator[tuple[str, Curve, dict[str, Any]]]:
+def evaluation_panels(evaluation: Evaluation, colours: Mapping[str, str]) -> list[bytes]:
+    """The same three plots as a PNG each, in a page's colours. The page has the legend."""
+    lines = [(label, curve, style | {"color": colours[label]}) for label, curve, style in _lines(evaluation)]
+    with _styled():
+        figures = [Figure((4.6 * k, 3.9 * k), layout="constrained") for k in (1, 1, _scale(evaluation))]
+        _draw_precision(figures[0].subplots(), lines)
+        _draw_misses(figures[1].subplots(), lines, evaluation.hours)
+        _draw_confusion(figures[2].subplots(), evaluation.confusion)
+        pictures = [io.BytesIO() for _ in figures]
+        for figure, picture in zip(figures, pictures, strict=True):
+            figure.savefig(picture, format="png", dpi=150)
+    return [picture.getvalue() for picture in pictures]
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with rc_context(_STYLE), warnings.catch_warnings():
+        # A script that the font lacks is drawn as boxes, which shows without a warning for each letter.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def _scale(evaluation: Evaluation) -> float:
+    return min(max(1, len(evaluation.confusion.labels) / 16), 3)
+
+
+def _lines(evaluation: Evaluation) -> Iterator[_Line]:
     """The classes that have truths, each with its line's style."""
     curves = [(label, curve) for label, curve in evaluation.curves.items() if curve.recall is not None]
     for number, (label, curve) in enumerate(curves):
@@ -73,8 +101,8 @@ def _lines(evaluation: Evaluation) -> Iterator[tuple[str, Curve, dict[str, Any]]
         yield label, curve, {"color": colormaps["tab10"](number % 10), "linestyle": dashes, "linewidth": 1.8}
 
 
-def _draw_precision(axes: Axes, evaluation: Evaluation) -> None:
-    for _, curve, style in _lines(evaluation):
+def _draw_precision(axes: Axes, lines: Sequence[_Line]) -> None:
+    for _, curve, style in lines:
         if curve.recall:
             envelope = np.maximum.accumulate(curve.precision[::-1])[::-1]
             axes.step([0, *curve.recall], [envelope[0], *envelope], "o", markevery=[-1], where="pre", **style)
@@ -83,19 +111,19 @@ def _draw_precision(axes: Axes, evaluation: Evaluation) -> None:
     _share_axis(axes, "Precision")
 
 
-def _draw_misses(axes: Axes, evaluation: Evaluation) -> None:
+def _draw_misses(axes: Axes, lines: Sequence[_Line], hours: float | None) -> None:
     axes.set(title="Misses against false alarms", xlabel="False alarms an hour")
     _share_axis(axes, "Events missed")
-    if not evaluation.hours:
+    if not hours:
         axes.text(
             0.5, 0.5, "The hours searched are unknown", ha="center", color="0.4", transform=axes.transAxes
         )
         axes.set_xticks([])
         return
     # Linear up to the decade of a single false alarm, so that zero shows, and logarithmic beyond.
-    decade = 10.0 ** round(-math.log10(evaluation.hours))
+    decade = 10.0 ** round(-math.log10(hours))
     most = 10 * decade
-    for _, curve, style in _lines(evaluation):
+    for _, curve, style in lines:
         rates, recall = [0, *(curve.false_alarms_per_hour or ())], np.array([0, *(curve.recall or ())])
         axes.step(rates, 1 - recall, "o", markevery=[-1], where="post", **style)
         most = max(most, rates[-1])

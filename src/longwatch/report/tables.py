@@ -1,7 +1,6 @@
 """Events and a model's quality, as tables for a terminal of 80 columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from longwatch.labels.paths import namer
+from longwatch.labels.rows import wall_of
 from longwatch.types import Box, Event
 from longwatch.wording import clock, printable
 
@@ -51,7 +51,7 @@ def _tables_by_video(events: Sequence[Event], name_of: Callable[[Path], str]) ->
         return table
 
     def heading_of(event: Event) -> str:
-        wall = _wall(event)
+        wall = wall_of(event)
         return printable(name_of(event.video)) + (f"  {wall.date()} {wall.tzname()}" if wall else "")
 
     yield table_of([{header: header for header in widths}], "bold")
@@ -61,7 +61,7 @@ def _tables_by_video(events: Sequence[Event], name_of: Callable[[Path], str]) ->
 
 
 def _cells(event: Event) -> dict[str, str]:
-    extra, wall = event.extra, _wall(event)
+    extra, wall = event.extra, wall_of(event)
     place = f" in {extra['zone']}" if "zone" in extra else ""
     place += f" {extra['line']}, {extra.get('direction', '')}" if "line" in extra else ""
     place += f" of {len(extra['members'].split())}" if extra.get("members") else ""
@@ -75,10 +75,6 @@ def _cells(event: Event) -> dict[str, str]:
         "score": "" if event.score is None else f"{event.score:.2f}",
         **dict(zip(Box._fields, sides, strict=True)),
     }
-
-
-def _wall(event: Event) -> datetime | None:
-    return datetime.fromisoformat(event.extra["clock_start"]) if "clock_start" in event.extra else None
 
 
 def _one_table(events: Iterable[Event], name_of: Callable[[Path], str]) -> Table:

@@ -12,9 +12,10 @@ from longwatch.labels.write import write_results
 from longwatch.people.extra import require_extra
 from longwatch.people.settings import People
 from longwatch.pipeline.detect import detect
-from longwatch.pipeline.evaluate import Evaluation, evaluate
+from longwatch.pipeline.evaluate import Evaluation
 from longwatch.pipeline.models import AnyModel
 from longwatch.pipeline.train import train
+from longwatch.report.document import report
 from longwatch.showcase.drawing import write_annotated_video, write_contact_sheet
 from longwatch.showcase.scene import render_crowd, render_scene
 from longwatch.types import Progress, Results, StrPath
@@ -27,6 +28,7 @@ Made by `longwatch demo`. The footage is rendered, so its scores say nothing abo
   watch.mp4, watch.csv   a second scene, and what truly happens in it
   found.csv              what longwatch found there
   found.png, found.mp4   the same, drawn
+  report.html            the same, counted and scored: open it in a browser
   *.people.csv           with --kind groups: everyone's boxes, from the renderer
 """
 _SCENES = {"teach": (1, 6), "watch": (2, 3)}
@@ -50,7 +52,7 @@ def demo(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Demo:
-    """Render two scenes, train on one, detect in the other, score, and leave all of it in `folder`.
+    """Render two scenes, train on one, detect in the other, score, report, and leave all of it in `folder`.
 
     For groups the renderer gives the people's boxes, and the backbone is downloaded.
 
@@ -59,7 +61,7 @@ def demo(
     """
     if kind == "groups":
         require_extra("--kind groups")
-    out, report = Path(folder).absolute(), progress or (lambda *_: None)
+    out, tell = Path(folder).absolute(), progress or (lambda *_: None)
     readme = out / "README.txt"
     if (
         out.is_dir()
@@ -83,10 +85,10 @@ def demo(
 
     people = People(boxes=out) if kind == "groups" else None
     with ThreadPoolExecutor(1) as background, TemporaryDirectory() as index:
-        report("Rendering", 0, 1)
+        tell("Rendering", 0, 1)
         second_scene = background.submit(render, "watch")
         render("teach")
-        report("Rendering", 1, 1)
+        tell("Rendering", 1, 1)
         model = train(
             out / "teach.csv",
             out=out / "demo.model",
@@ -99,10 +101,18 @@ def demo(
         second_scene.result()
         found = detect(model, out / "watch.mp4", people=people, index=index, jobs=jobs, progress=progress)
         write_results(found, out / "found.csv")
-        report("Drawing", 0, 1)
+        tell("Drawing", 0, 1)
         drawn = background.submit(write_annotated_video, out / "watch.mp4", found.events, out / "found.mp4")
         write_contact_sheet(out / "watch.mp4", found.events, out / "found.png")
-        evaluation = evaluate(out / "watch.csv", found)
+        evaluation = report(
+            found,
+            out / "report.html",
+            truth=out / "watch.csv",
+            title="Demo: a rendered scene",
+            index=index,
+            jobs=jobs,
+        ).evaluation
+        assert evaluation
         drawn.result()
-        report("Drawing", 1, 1)
+        tell("Drawing", 1, 1)
     return Demo(out, model, found, evaluation)

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from longwatch.types import StrPath
 
+KEPT_SUFFIX = ".kept-clips"
+"""Ends the name of a folder of clips of judged events. They repeat the footage, so a search passes over it."""
+
 VIDEO_SUFFIX = re.compile(
     r"\.(h?26[45]|3g[2p]|asf|avi|dav|divx|dv|f4v|flv|hevc|ivf|m2ts?|m[24]v|mjpe?g|mkv|mov|mp4|mpe?g|mts|mxf"
     r"|nut|ogv|qt|rm|rmvb|ts|vob|webm|wmv|y4m)"
@@ -54,7 +57,7 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[tuple[str, Path]]:
         yield real, folder
         return
     for entry in entries:
-        if entry.name.startswith("."):
+        if entry.name.startswith(".") or entry.name.endswith(KEPT_SUFFIX):
             continue
         path = folder / entry.name
         if os.path.isdir(path):  # noqa: PTH112 (never raises)

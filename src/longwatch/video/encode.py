@@ -46,10 +46,15 @@ def add_h264(
     fps: float | Fraction,
     crf: int,
     time_base: Fraction | None = None,
+    hurried: bool = False,
 ) -> av.VideoStream:
-    """A track for pictures of (width, height). Their times count frames, unless `time_base` is given."""
+    """A track for pictures of (width, height). Their times count frames, unless `time_base` is given.
+
+    A `hurried` track is larger, and gives each picture's packet at once.
+    """
     options = {"crf": str(crf), "preset": "veryfast", "g": str(max(1, round(_GOP_SECONDS * fps)))}
     options["x264-params"] = "cpu-independent=1"  # without it, equal frames give unequal files
+    options |= {"preset": "ultrafast", "tune": "zerolatency"} if hurried else {}
     stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
     if time_base:
         stream.time_base = stream.codec_context.time_base = time_base

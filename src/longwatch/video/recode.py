@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -55,32 +55,34 @@ def recode_excerpts(
         if len({excerpt.path for excerpt in excerpts}) == 1 and size_px == _size_px(excerpts[0]):
             stream.codec_context.sample_aspect_ratio = pixel_aspect(excerpts[0])
         total_us = sum(excerpt.duration_us for excerpt in excerpts)
-
-        def packets() -> Iterator["av.Packet[Any]"]:
-            lengths: dict[int | None, int] = {}
-            current: tuple[int, Picture] | None = first
-            while current:
-                following = next(pictures, None)
-                start, end = ticks_of(
-                    np.array([current[0], following[0] if following else total_us])
-                ).tolist()
-                encoded = []
-                if start < end:
-                    frame = to_frame(fit(current[1], size_px), size_px)
-                    frame.pts, frame.time_base, lengths[start] = start, TICK, end - start
-                    encoded = stream.encode(frame)
-                for packet in encoded + ([] if following else stream.encode(None)):
-                    packet.duration = lengths.pop(packet.pts)
-                    yield packet
-                current = following
-
-        mux_in_order(output, packets(), add_sound(output, excerpts, copy=True))
+        packets = encoded(stream, chain([first], pictures), total_us, size_px)
+        mux_in_order(output, packets, add_sound(output, excerpts, copy=True))
     if sum(round((end - start) * US_PER_SECOND) for _, (start, end, _) in lost) >= total_us:
         start, end, _ = lost[0][1]
         raise VideoError(
             f"{lost[0][0]}: no frame from {start:.1f} s to {end:.1f} s can be decoded. Check that it plays there."
         )
     return lost
+
+
+def encoded(
+    stream: av.VideoStream, pictures: Iterator[tuple[int, Picture]], end_us: int, size_px: tuple[int, int]
+) -> Iterator["av.Packet[Any]"]:
+    """Packets for a track without B-frames. Each picture lasts from its microseconds to those of the next."""
+    lengths: dict[int | None, int] = {}
+    current = next(pictures, None)
+    while current:
+        following = next(pictures, None)
+        start, end = ticks_of(np.array([current[0], following[0] if following else end_us])).tolist()
+        packets = []
+        if start < end:
+            frame = to_frame(fit(current[1], size_px), size_px)
+            frame.pts, frame.time_base, lengths[start] = start, TICK, end - start
+            packets = stream.encode(frame)
+        for packet in packets + ([] if following else stream.encode(None)):
+            packet.duration = lengths.pop(packet.pts)
+            yield packet
+        current = following
 
 
 def fit(picture: Picture, size_px: tuple[int, int], aspect: Fraction = Fraction(1)) -> Picture:
@@ -115,13 +117,13 @@ def _timed_pictures(
 ) -> Iterator[tuple[int, Picture]]:
     offset_us = 0
     for index, excerpt in enumerate(excerpts):
-        for time_us, picture in _pictures(excerpt, lost):
+        for time_us, picture in pictures_of(excerpt, lost):
             painted = paint(index, time_us / US_PER_SECOND, picture) if paint else picture
             yield offset_us + time_us - excerpt.start_us, painted
         offset_us += excerpt.duration_us
 
 
-def _pictures(excerpt: Excerpt, lost: list[Loss]) -> Iterator[tuple[int, Picture]]:
+def pictures_of(excerpt: Excerpt, lost: list[Loss]) -> Iterator[tuple[int, Picture]]:
     """The first one is at the excerpt's start, and is black if the excerpt has no sound frame."""
     converter, wanted = Converter(excerpt.plan), range(excerpt.start_us, excerpt.end_us)
     seen_us: set[int] = set()

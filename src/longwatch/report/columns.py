@@ -1,0 +1,73 @@
+"""Events as arrays, so that tens of thousands are counted and filtered in milliseconds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longwatch.geometry import Extents
+from longwatch.metrics.precision import Floats, Indices, Mask
+from longwatch.report.cameras import Cameras
+from longwatch.types import Event
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """An array a field. Indexing selects events.
+
+    Attributes:
+        videos: Numbers among the `Cameras`.
+        volumes: (n, 2, 3), with times as positions, and NaN for y and x where there is no box.
+        scores: 1 where there is none.
+    """
+
+    events: NDArray[np.object_]
+    labels: NDArray[np.object_]
+    videos: Indices
+    volumes: Extents
+    scores: Floats
+
+    @classmethod
+    def of(cls, events: Sequence[Event], cameras: Cameras) -> Self:
+        videos = np.array([cameras.numbers[event.video] for event in events], np.intp)
+        x, y, w, h = np.array([event.box or (np.nan,) * 4 for event in events], np.float64).reshape(-1, 4).T
+        times = [(event.start_seconds or 0, event.end_seconds) for event in events]
+        start, end = np.array(times, np.float64).reshape(-1, 2).T
+        end = np.where(np.isnan(end), cameras.durations_seconds[videos], end)
+        at = cameras.positions_seconds[videos]
+        return cls(
+            np.fromiter(events, object, len(events)),
+            np.array([event.label for event in events], object),
+            videos,
+            np.column_stack([at + start, y, x, at + end, y + h, x + w]).reshape(-1, 2, 3),
+            np.array([1 if event.score is None else event.score for event in events], np.float64),
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, chosen: Mask | Indices) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self))
+        )
+
+    @property
+    def spans(self) -> Floats:
+        return self.volumes[:, :, 0]
+
+    @property
+    def durations_seconds(self) -> Floats:
+        return self.volumes[:, 1, 0] - self.volumes[:, 0, 0]
+
+    def by_label(self) -> dict[str, Indices]:
+        """Where each class's events are, in the order of the classes' names."""
+        labels = self.labels.tolist()
+        numbers = {label: number for number, label in enumerate(sorted(set(labels)))}
+        codes = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
+        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
+        return dict(zip(numbers, parts, strict=False))

@@ -1,0 +1,249 @@
+"""The report: one page that needs nothing beside it."""
+
+import base64
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from longwatch.errors import OutputError, VideoError
+from longwatch.files import check_writable
+from longwatch.labels.read import read_labels
+from longwatch.labels.write import write_files
+from longwatch.metrics.scope import is_detection
+from longwatch.metrics.scores import HIT_IOU
+from longwatch.motion.settings import MotionSettings
+from longwatch.pipeline.evaluate import Evaluation, evaluate
+from longwatch.pipeline.library import Library, open_library
+from longwatch.pipeline.mistakes import mistakes
+from longwatch.pipeline.shots import fault_of, group_rows
+from longwatch.report.cameras import Cameras, wall_at_position
+from longwatch.report.columns import Columns
+from longwatch.report.heat import heat_map
+from longwatch.report.hours import tally_hours
+from longwatch.report.losses import abridged, losses_of
+from longwatch.report.pages import colour_of, render
+from longwatch.report.plots import evaluation_panels
+from longwatch.report.scores import summary
+from longwatch.report.thumbnails import thumbnail
+from longwatch.report.timeline import Timeline
+from longwatch.types import Event, Progress, Results, StrPath
+from longwatch.video.decode import read_pictures
+from longwatch.video.drawing import shown_span
+
+_MOST_THUMBNAILS = 96
+_MOST_MISTAKES = 12
+_MOST_HEAT_MAPS = 12
+_MOST_LINES = 200
+_SIGN = b'<meta name="generator" content="longwatch report">'
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    """The page that was written.
+
+    Attributes:
+        errors: A line for each video or event whose picture could not be shown.
+        evaluation: If true labels were given.
+    """
+
+    path: Path
+    errors: tuple[str, ...]
+    evaluation: Evaluation | None
+
+
+class _Card(NamedTuple):
+    event: Event
+    colour: str
+    video: str
+    moment: str
+    picture: str | None
+
+
+def report(
+    events: StrPath | Iterable[Event],
+    out: StrPath,
+    *,
+    truth: StrPath | Iterable[Event] | None = None,
+    title: str | None = None,
+    videos: StrPath | None = None,
+    fps: float | None = None,
+    index: StrPath | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Write one self-contained HTML page. A video that is gone costs its pictures, and stops nothing.
+
+    Args:
+        events: A file for `read_labels`, or events. Rows with the verdict "no" are not counted.
+        out: An .html file. Only an earlier report is overwritten.
+        truth: True labels. They add curves, the confusion matrix and the worst errors.
+        videos: The folder that the files' video names are relative to.
+        fps: The rate at which a file counts frames, and that of streams without timestamps.
+
+    Raises:
+        LabelError: A file cannot be read, or the truth does not fit the events.
+        OutputError: `out` cannot be written, or is a file of another kind.
+    """
+    _check_path(path := Path(out))
+    results = _loaded(events, videos, fps)
+    labelled = None if truth is None else _loaded(truth, videos, fps)
+    evaluation = None if labelled is None else evaluate(labelled, results)
+    false, missed = ([], []) if labelled is None else mistakes(labelled, results)
+    groups = group_rows(filter(is_detection, results))
+    cameras = Cameras(results.account, chain(results, false, missed))
+    columns = Columns.of(list(chain.from_iterable(groups)), cameras)
+    # Within one file a shared id is a coincidence, as when two results were pasted together.
+    first = np.array(
+        [not n or row.video == rows[0].video for rows in groups for n, row in enumerate(rows)], np.bool_
+    )
+    classes = columns.by_label()
+    labels = sorted(
+        {*classes, *(evaluation.classes if evaluation else ()), *(e.label for e in false + missed)}
+    )
+    colours = {label: colour_of(number) for number, label in enumerate(labels)}
+    with open_library(index, jobs, MotionSettings(), progress) as library:
+        pictures = _Pictures(library, cameras, colours, fps)
+        gallery = pictures.cards(_telling(columns[first]))
+        worst = [pictures.cards(some[:_MOST_MISTAKES]) for some in (false, missed)]
+        maps = pictures.heat_maps(columns)
+    folder = os.path.commonpath([one.video.absolute().parent for one in cameras.readings] or [Path.cwd()])
+
+    def lines(texts: Iterable[str]) -> list[str]:
+        """Without the sender's folders, and few enough to read."""
+        return abridged((text.replace(f"{folder}{os.sep}", "") for text in texts), _MOST_LINES)
+
+    page = render(
+        "report.html",
+        title=title or (Path(events).name if isinstance(events, str | Path) else "Events"),
+        recorded=_recorded(cameras),
+        n_cameras=len(cameras.names),
+        n_videos=len(cameras.readings),
+        n_events=int(first.sum()),
+        n_rejected=sum(row.verdict == "no" for row in results),
+        totals=results.totals if results.account else None,
+        crossings=results.crossings,
+        colours=colours,
+        classes=[
+            (label, int(first[rows].sum()), float(columns.durations_seconds[rows].sum()))
+            for label, rows in classes.items()
+        ],
+        hours=[
+            tally_hours(cameras, columns, first, timed=timed) for timed in sorted(set(cameras.timed))[::-1]
+        ],
+        timeline=Timeline(cameras).draw(columns, colours),
+        maps=maps,
+        gallery=gallery,
+        losses=lines(losses_of(results)),
+        notes=lines(dict.fromkeys(note for reading in results.account for note in reading.notes)),
+        unshown=lines(pictures.errors),
+        evaluation=evaluation,
+        verdict=evaluation and summary(evaluation),
+        hit_iou=HIT_IOU,
+        plots=evaluation and [_inline(png, "png") for png in evaluation_panels(evaluation, colours)],
+        worst=zip(
+            ("The surest false alarms", "The longest misses"), worst, (len(false), len(missed)), strict=True
+        ),
+    )
+    write_files({path: page.encode(errors="replace")}, results)
+    return Report(path=path.absolute(), errors=tuple(pictures.errors), evaluation=evaluation)
+
+
+class _Pictures:
+    """Opens only the videos that are shown, and notes those that fail."""
+
+    def __init__(
+        self, library: Library, cameras: Cameras, colours: dict[str, str], raw_fps: float | None
+    ) -> None:
+        self._library, self._cameras, self._colours, self._raw_fps = library, cameras, colours, raw_fps
+        self.errors: dict[str, None] = {}
+
+    def cards(self, events: Sequence[Event]) -> list[_Card]:
+        videos = list(dict.fromkeys(event.video for event in events))
+        opened = dict(zip(videos, self._library.open(videos, self._raw_fps), strict=True))
+
+        def picture_of(event: Event) -> bytes | str:
+            footage, (start, end) = opened[event.video], shown_span(event)
+            if fault := fault_of(event, footage):
+                return fault
+            assert footage.plan
+            try:
+                span = start, min(end, footage.duration_seconds)
+                return thumbnail(event.video, footage.plan, span, event.box, self._colours[event.label])
+            except VideoError as error:
+                return str(error)
+
+        cards = []
+        for event, picture in zip(events, self._library.runner.map(picture_of, events), strict=True):
+            if isinstance(picture, str):
+                self.errors[picture] = None
+            video = self._cameras.numbers[event.video]
+            cards.append(
+                _Card(
+                    event,
+                    self._colours[event.label],
+                    self._cameras.video_names[video],
+                    self._cameras.moment(video, event.start_seconds or 0),
+                    None if isinstance(picture, str) else _inline(picture, "jpeg"),
+                )
+            )
+            self._library.progress("Drawing", len(cards), len(events))
+        return cards
+
+    def heat_maps(self, events: Columns) -> list[tuple[str, str, int, int]]:
+        """For the busiest cameras: the name, the picture, the events with a box, and the most on one spot."""
+        events, maps = events[~np.isnan(events.volumes[:, 0, 1])], []
+        camera_of = self._cameras.camera_of[events.videos]
+        for camera, count in sorted(Counter(camera_of.tolist()).most_common(_MOST_HEAT_MAPS)):
+            ours, ground = events[camera_of == camera], None
+            # The last video is the likeliest not to have been overwritten.
+            (footage,) = self._library.open([self._cameras.readings[ours.videos.max()].video], self._raw_fps)
+            with suppress(VideoError):
+                ground = next(read_pictures(footage.path, footage.plan, [0])) if footage.plan else None
+            picture, most = heat_map(ours.volumes, ground)
+            maps.append((self._cameras.names[camera], _inline(picture, "jpeg"), count, most))
+        return maps
+
+
+def _check_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"{path}: a report is a web page. End the name with .html.")
+    check_writable(path)
+    if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 - Path.is_file raises on an overlong name.
+        with path.open("rb") as stream:
+            if _SIGN not in stream.read(1000):
+                raise OutputError(
+                    f"{path}: is no report, and is not overwritten. Choose another name, or delete it."
+                )
+
+
+def _loaded(source: StrPath | Iterable[Event], videos: StrPath | None, fps: float | None) -> Results:
+    if isinstance(source, str | Path):
+        return read_labels(source, videos=videos, fps=fps)
+    if isinstance(source, Results):
+        return source
+    return Results(tuple(replace(row, video=Path(videos or "", row.video).absolute()) for row in source))
+
+
+def _telling(events: Columns) -> list[Event]:
+    """The best-scored of each class in turn, and among equals the longest. Classes are kept together."""
+    events = events[np.lexsort((-events.durations_seconds, -events.scores))]
+    turns = chain.from_iterable(zip_longest(*(events.events[rows] for rows in events.by_label().values())))
+    return sorted(islice(filter(None, turns), _MOST_THUMBNAILS), key=lambda event: event.label)
+
+
+def _recorded(cameras: Cameras) -> str:
+    timed = cameras.is_timed(np.arange(len(cameras.readings)))
+    starts, lengths = cameras.positions_seconds[timed], cameras.durations_seconds[timed]
+    walls = [wall_at_position(position) for position in (*starts, *(starts + lengths))]
+    return f"{min(walls):%Y-%m-%d %H:%M} to {max(walls):%Y-%m-%d %H:%M}" if walls else ""
+
+
+def _inline(picture: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"

@@ -1,0 +1,94 @@
+// The listed events, as cards. A judged card keeps its place until the events are listed again.
+import { gist, read } from "./api.js";
+import { $, clipped, dot, element, lasting } from "./dom.js";
+import { colourOf } from "./store.js";
+import { illustrate, release } from "./thumbnails.js";
+
+const grid = $("#grid");
+const BADGES = { yes: "Accepted", no: "Rejected" };
+let listing = { list: 0, total: 0, taken: 0 };
+let paging = null;
+
+export const cards = () => [...grid.children];
+export const cardOf = (id) => cards().find((card) => card.event.id === id);
+
+function fill(card, event) {
+  const unchanged = card.event && JSON.stringify(gist(card.event)) === JSON.stringify(gist(event));
+  const picture = unchanged ? card.firstChild : element("div", { className: "picture" });
+  if (!unchanged) {
+    if (card.event) release(card.firstChild);
+    illustrate(picture, event);
+  }
+  card.event = event;
+  card.dataset.verdict = event.verdict ?? "";
+  const line = (className, ...parts) => element("div", { className: `line ${className}` }, ...parts);
+  card.replaceChildren(
+    picture,
+    line("", dot(colourOf(event.label)), clipped(`${event.label} ${event.detail}`.trim(), "b"), event.score?.toFixed(2)),
+    line("faint", clipped(event.moment.replace(/^\d{4}-/, "")), lasting(event.end - event.start)),
+    line("faint", clipped(event.camera)),
+    element("span", { className: "badge", hidden: !event.verdict }, BADGES[event.verdict]),
+  );
+  return card;
+}
+
+const newCard = (event) => fill(element("button", { className: "card" }), event);
+
+function discard(card) {
+  release(card.firstChild);
+  card.remove();
+}
+
+export function showList({ list, total, cards: events }) {
+  cards().forEach(discard);
+  listing = { list, total, taken: events.length };
+  grid.append(...events.map(newCard));
+}
+
+/** Show an event as it now is: in its place, or first if it is new. Without an event, remove its card. */
+export function update(id, event) {
+  const card = cardOf(id);
+  if (!event) return card && discard(card);
+  return card ? fill(card, event) : grid.prepend(newCard(event));
+}
+
+export function highlight(id) {
+  for (const card of cards()) card.ariaCurrent = String(card.event.id === id);
+  if (grid.contains(document.activeElement)) cardOf(id)?.focus({ preventScroll: true });
+  cardOf(id)?.scrollIntoView({ block: "nearest" });
+}
+
+export function more() {
+  const asked = listing;
+  if (asked.taken >= asked.total) return null;
+  paging ??= read("cards", { list: asked.list, first: asked.taken })
+    .then((events) => {
+      if (asked !== listing) return;
+      listing.taken += events.length;
+      grid.append(...events.map(newCard));
+    })
+    .finally(() => (paging = null));
+  return paging;
+}
+
+/** Take up verdicts that were given elsewhere. */
+export async function refresh() {
+  const events = await read("cards", { list: listing.list, first: 0, count: listing.taken });
+  const byId = new Map(events.map((event) => [event.id, event]));
+  for (const card of cards()) if (byId.has(card.event.id)) fill(card, byId.get(card.event.id));
+}
+
+/** The event some cards on from another; or the first, from none. */
+export async function neighbour(id, steps) {
+  const from = cards().indexOf(cardOf(id));
+  const place = from < 0 ? 0 : from + steps;
+  if (place >= grid.children.length) await more();
+  return grid.children[place]?.event;
+}
+
+export const nColumns = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+
+new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && more(), {
+  root: $("#browse"),
+  rootMargin: "600px",
+}).observe($("#more"));
