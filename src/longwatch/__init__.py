@@ -45,7 +45,9 @@ if TYPE_CHECKING:
     from longwatch.pipeline.train import train
     from longwatch.pipeline.upkeep import FolderSummary, IndexSummary, Pruned, index_summary, prune_index
     from longwatch.places.where import Where
+    from longwatch.report.document import Report, report
     from longwatch.report.plots import plot_evaluation
+    from longwatch.review.server import Review, review
     from longwatch.showcase.run import Demo, demo
 
 # Imported on first use: Numba, OpenCV and PyAV take a second, which `--help` should not pay.
@@ -74,7 +76,9 @@ _LAZY = {
     "pipeline.train": ("train",),
     "pipeline.upkeep": ("FolderSummary", "IndexSummary", "Pruned", "index_summary", "prune_index"),
     "places.where": ("Where",),
+    "report.document": ("Report", "report"),
     "report.plots": ("plot_evaluation",),
+    "review.server": ("Review", "review"),
     "showcase.run": ("Demo", "demo"),
 }
 
@@ -108,7 +112,9 @@ __all__ = [
     "Prediction",
     "Pruned",
     "Reading",
+    "Report",
     "Results",
+    "Review",
     "Tally",
     "Totals",
     "TrainingSettings",
@@ -129,6 +135,8 @@ __all__ = [
     "plot_evaluation",
     "prune_index",
     "read_labels",
+    "report",
+    "review",
     "save_model",
     "scan",
     "summarise",
@@ -137,6 +145,10 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:  # hidden, so that type checkers still catch a misspelt name
+    # Python binds a subpackage's name here when it first loads it. Done now and undone, it cannot hide a function.
+    for _name in ("report", "review"):
+        import_module(f"longwatch.{_name}")
+        del globals()[_name]
 
     def __getattr__(name: str) -> object:
         if name in _NEED_TORCH:

@@ -16,6 +16,8 @@ from longwatch.cli.index import index as index_command
 from longwatch.cli.messages import progress_bars, say
 from longwatch.cli.options import Index, Jobs, Model, Out, Paths, Quiet, Videos
 from longwatch.cli.output import print_events, show
+from longwatch.cli.report import report
+from longwatch.cli.review import review
 from longwatch.cli.search import search
 from longwatch.clock.dates import DateOrder
 from longwatch.errors import OptionError
@@ -79,6 +81,7 @@ def demo(
         )
         say("The footage is rendered: real video is harder.")
         say(f"See {folder / 'found.png'}, {folder / 'found.mp4'} and {folder / 'found.csv'}.")
+        say(f"Open the report in a browser: {folder / 'report.html'}")
 
 
 @app.command()
@@ -326,6 +329,8 @@ def evaluate(
         show(*evaluation_tables(evaluation))
 
 
+app.command()(review)
+app.command()(report)
 app.command()(clips)
 app.command()(convert)
 app.command("index")(index_command)

@@ -1,6 +1,6 @@
 """Adding a shape to a zones file, or taking one out. The rest of the file stays as it was typed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from longwatch.clock.names import read_name
@@ -14,16 +14,16 @@ Size = tuple[int, int]
 
 
 def add_shape(
-    path: Path, kind: Kind, shape: Shape, size_px: Size, camera: Sequence[Path], others: Sequence[Path]
+    path: Path, kind: Kind, shape: Shape, size_px: Size, video: Path, videos: Sequence[Path]
 ) -> None:
-    """Add to the section of a camera's first video, or to a new one that fits its videos and not the others.
+    """Add to a video's section, or to a new one that fits those of `videos` that are from its camera.
 
     Raises:
-        LabelError: The file is malformed, the name is taken, or no heading tells the camera from the others.
+        LabelError: The file is malformed, or the name is taken.
     """
     lines = read_text(path).splitlines() if path.exists() else [f"version {VERSION}"]
     shared, *sections = parse(path, "\n".join(lines))
-    section = section_for(path, camera[0]) if path.exists() else None
+    section = section_for(path, video) if path.exists() else None
     if section and section.heading:
         stop = next(
             (one.line_number - 1 for one in sections if one.line_number > section.line_number), len(lines)
@@ -32,7 +32,7 @@ def add_shape(
             stop -= 1
         drawn_px = section.size_px or size_px
     else:
-        lines += ["", f"[{_heading(path, camera, others)}]"]
+        lines += ["", f"[{_heading(path, video, videos)}]"]
         if any(shared.shapes.values()):
             drawn_px = shared.size_px or size_px
         else:
@@ -59,33 +59,26 @@ def remove_shape(path: Path, kind: Kind, name: str, video: Path) -> None:
     _save(path, lines)
 
 
-def _heading(path: Path, camera: Sequence[Path], others: Sequence[Path]) -> str:
-    below = parts_below(path, camera[0])
-    named_as = read_name(camera[0]).camera[:-1]
-    folders = [part for part in below[:-1] if part in map(str.casefold, named_as)]
-    words = [word for word in named_as if word.strip("-_. ") and word.casefold() in below[-1]]
-    starts = [
-        *(word.strip("-_. ") for word in words[:1]),
-        f"*{'*'.join(words)}*",
-        camera[0].stem,
-        camera[0].name,
+def _heading(path: Path, video: Path, videos: Sequence[Path]) -> str:
+    below, camera = parts_below(path, video), read_name(video).camera[:-1]
+    folders = [part for part in below[:-1] if part in map(str.casefold, camera)]
+    words = [
+        word
+        for word in camera
+        if word.strip("-_. ") and word.casefold() in below[-1] and word not in video.parts
     ]
-    choices = [
-        *(["/".join(folders)] if folders else []),
-        *starts,
-        *("/".join([*folders, one]) for one in starts),
+    starts = [*(word.strip("-_. ") for word in words[:1]), "*".join(["", *words, ""])]
+    choices = ["/".join(folders), *starts, *("/".join([*folders, start]) for start in starts)]
+    ours = [
+        (parts_below(path, other), read_name(other).camera[:-1] == camera)
+        for other in videos
+        if path.parent in other.parents
     ]
-    ours, theirs = ([parts_below(path, video) for video in videos] for videos in (camera, others))
-
-    def fits(heading: str) -> Callable[[list[str]], bool]:
-        return lambda parts: heading_fits(heading, parts)
-
-    for heading in (choice.replace("**", "*") for choice in choices):
-        if all(map(fits(heading), ours)) and not any(map(fits(heading), theirs)):
+    for heading in filter(None, choices):
+        if all(heading_fits(heading, parts) == wanted for parts, wanted in ours):
             return heading
-    raise LabelError(
-        f"{path}: no heading was found for the camera of {camera[0].name} alone. Type one into the file."
-    )
+    # A camera whose files have no prefix cannot be told from its neighbours, but each of its files can.
+    return "/".join(below)
 
 
 def _save(path: Path, lines: Sequence[str]) -> None:

@@ -15,6 +15,7 @@ from longwatch.metrics.precision import Floats
 from longwatch.pipeline.clipnames import video_names
 from longwatch.spans import Span, join_spans, other_spans
 from longwatch.types import Event, Reading
+from longwatch.video.discover import KEPT_SUFFIX
 from longwatch.wording import clock, printable
 
 DAY_SECONDS = 86400
@@ -41,7 +42,11 @@ class Cameras:
         self.video_names = [printable(name) for name in video_names(self.numbers).values()]
         members = defaultdict(list)
         for number, reading in enumerate(self.readings):
-            members[reading.clock_start is None, read_name(reading.video).camera].append(number)
+            folder = reading.video.parent
+            key = (
+                (*folder.parts, "") if folder.name.endswith(KEPT_SUFFIX) else read_name(reading.video).camera
+            )
+            members[reading.clock_start is None, key].append(number)
         self.members = [members[key] for key in sorted(members)]
         self.timed = [not untimed for untimed, _ in sorted(members)]
         self.names = self._names([parts for _, parts in sorted(members)])
@@ -80,7 +85,8 @@ class Cameras:
         names: dict[str, None] = {}
         for (*parts, _), numbers in zip(keys, self.members, strict=True):
             video, own = self.readings[numbers[0]].video, self.video_names[numbers[0]]
-            told = [printable(part).strip("-_. ") for part in parts if printable(part) in own]
+            shared = video.parts[: -own.count("/") - 1]
+            told = [printable(part).strip("-_. ") for part in parts if part not in shared]
             name = "/".join(filter(None, told)) or printable(video.parent.name) or "videos"
             if not numbers[1:] and not self.readings[numbers[0]].clock_start:
                 name = own

@@ -18,6 +18,7 @@ class Columns:
     """An array a field. Indexing selects events.
 
     Attributes:
+        label_hashes: For sorting by class, which is slow on text.
         videos: Numbers among the `Cameras`.
         volumes: (n, 2, 3), with times as positions, and NaN for y and x where there is no box.
         scores: 1 where there is none.
@@ -25,6 +26,7 @@ class Columns:
 
     events: NDArray[np.object_]
     labels: NDArray[np.object_]
+    label_hashes: Indices
     videos: Indices
     volumes: Extents
     scores: Floats
@@ -40,6 +42,7 @@ class Columns:
         return cls(
             np.fromiter(events, object, len(events)),
             np.array([event.label for event in events], object),
+            np.array([hash(event.label) for event in events], np.intp),
             videos,
             np.column_stack([at + start, y, x, at + end, y + h, x + w]).reshape(-1, 2, 3),
             np.array([1 if event.score is None else event.score for event in events], np.float64),
@@ -49,7 +52,8 @@ class Columns:
         return len(self.scores)
 
     def __getitem__(self, chosen: Mask | Indices) -> Self:
-        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        numbers = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
+        return type(self)(*(getattr(self, field.name).take(numbers, axis=0) for field in fields(self)))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
@@ -66,8 +70,7 @@ class Columns:
 
     def by_label(self) -> dict[str, Indices]:
         """Where each class's events are, in the order of the classes' names."""
-        labels = self.labels.tolist()
-        numbers = {label: number for number, label in enumerate(sorted(set(labels)))}
-        codes = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
-        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
-        return dict(zip(numbers, parts, strict=False))
+        order = np.argsort(self.label_hashes, kind="stable")
+        hashes = self.label_hashes[order]
+        parts = np.split(order, np.flatnonzero(hashes[1:] != hashes[:-1]) + 1)
+        return dict(sorted((self.labels[part[0]], part) for part in parts if len(part)))

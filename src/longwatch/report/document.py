@@ -123,7 +123,7 @@ def report(
         "report.html",
         title=title or (Path(events).name if isinstance(events, str | Path) else "Events"),
         recorded=_recorded(cameras),
-        n_cameras=len(cameras.names),
+        n_cameras=len(set(cameras.camera_of[cameras.durations_seconds > 0].tolist())),
         n_videos=len(cameras.readings),
         n_events=int(first.sum()),
         n_rejected=sum(row.verdict == "no" for row in results),

@@ -18,16 +18,16 @@ from longwatch.pipeline.models import AnyModel
 from longwatch.pipeline.teaching import span_of
 from longwatch.places.shapes import Kind, shape_of
 from longwatch.report.cameras import CAMERA_SECONDS
-from longwatch.report.losses import abridged, losses_of
+from longwatch.report.losses import abridged
 from longwatch.report.pages import colour_of, render
 from longwatch.report.thumbnails import thumbnail
 from longwatch.review.asking import Asked, event_from, filter_from, id_from, span_from, video_from
 from longwatch.review.catalog import Standing, verdict_of, video_key
-from longwatch.review.desk import Desk, model_path
+from longwatch.review.desk import Desk
 from longwatch.review.offering import UNNAMED
 from longwatch.review.overlays import reasons_of, route_of
 from longwatch.review.verdicts import id_of
-from longwatch.types import Event, Results
+from longwatch.types import Event
 from longwatch.video.excerpt import Excerpt
 from longwatch.video.recode import pixel_aspect
 from longwatch.video.stream import stream_span
@@ -62,16 +62,15 @@ class Answers:
             self._desk.jobs.status,
         )  # first, so that a finished job's results are in the rest
         standing = self._standing()
-        account = Results((), tuple(standing.catalog.cameras.readings))
         labels = set(standing.labels)
         return {
             "job": job,
             "edition": desk.edition,
             "version": desk.verdicts.version,
             "title": printable(", ".join(path.name for path in desk.paths[:3])),
-            "summary": f"{counted(len(desk.videos), 'video')}, {lasting(account.totals.read_seconds)} searched",
+            "summary": f"{counted(len(desk.videos), 'video')}, {lasting(standing.catalog.read_seconds)} searched",
             "labelsFile": printable(str(desk.verdicts.path)),
-            "modelFile": printable(str(model_path(desk.verdicts.path))),
+            "modelFile": printable(str(desk.model_file or "")),
             "classes": [
                 {"label": label, "colour": colour, "named": label not in UNNAMED}
                 for label, colour in self._colours.items()
@@ -88,7 +87,7 @@ class Answers:
             "earlierQuality": _quality(desk.earlier_model),
             "notes": _lines(desk.notes),
             "faults": _lines(desk.faults),
-            "losses": _lines(losses_of(account)),
+            "losses": _lines(standing.catalog.losses),
         }
 
     def events(self, asked: Asked) -> object:
@@ -236,6 +235,7 @@ class Answers:
         event = standing.rows.get(name) or self._shown.get(name)
         return {
             "id": name,
+            "answered": standing.answered_by(name),
             "card": event and self._card(event, standing),
             "version": self._desk.verdicts.version,
         }

@@ -21,11 +21,12 @@ from longwatch.places.overlap import touching
 from longwatch.places.visits import ignored
 from longwatch.report.cameras import CAMERA_SECONDS, DAY_SECONDS, Cameras
 from longwatch.report.columns import Columns
+from longwatch.report.losses import losses_of
 from longwatch.report.timeline import Timeline
 from longwatch.review.offering import UNNAMED, answered, offer_order
 from longwatch.review.verdicts import id_of
 from longwatch.spans import Span
-from longwatch.types import Event, Reading
+from longwatch.types import Event, Reading, Results
 
 View = Literal["events", "check", "similar", "yes", "no"]
 Order = Literal["time", "score", "length"]
@@ -77,6 +78,8 @@ class Catalog:
         layout_of: Callable[[Path], Layout | None],
     ) -> None:
         self.cameras = Cameras(account, chain(guesses, similar, rows))
+        read = Results((), tuple(account))
+        self.read_seconds, self.losses = read.totals.read_seconds, list(losses_of(read))
         self.videos = {video_key(video): video for video in self.cameras.numbers}
         self.layouts: dict[int, Layout] = {}
         for camera, numbers in enumerate(self.cameras.members):
@@ -131,6 +134,7 @@ class Standing:
         self.catalog, self.rows = catalog, rows
         filed = Columns.of(list(rows.values()), catalog.cameras)
         verdicts = np.array([verdict_of(row) or "" for row in rows.values()], object)
+        filed.scores[verdicts == "yes"] = 1  # whatever the model thought
         self._judged, self._accepted = filed[verdicts != ""], verdicts[verdicts != ""] == "yes"
         self.n_examples = Counter(self._judged.labels[self._accepted].tolist())
         self.n_rejected = int((~self._accepted).sum())
@@ -139,16 +143,15 @@ class Standing:
     @cached_property
     def labels(self) -> list[str]:
         sides = self.catalog.guesses, self.catalog.similar, self._judged, self._unjudged
-        return sorted(set(chain.from_iterable(side.labels.tolist() for side in sides)))
+        return sorted({label for side in sides for label in side.by_label()})
 
     def listed(self, wanted: Filter) -> tuple[Columns, dict[str, int]]:
         """The events in order, and how many of each class pass the other filters."""
         events = self._view(wanted.view)
-        events = events[self._passing(events, wanted)]
-        classes = events.by_label()
-        shown = np.ones(len(events), np.bool_)
-        for label in classes.keys() & wanted.hidden:
-            shown[classes[label]] = False
+        shown, counts = self._passing(events, wanted), {}
+        for label, rows in events.by_label().items():
+            counts[label] = int(shown[rows].sum())
+            shown[rows] &= label not in wanted.hidden
         events = events[shown]
         if wanted.view == "check":
             order = offer_order(events, self.n_examples)
@@ -156,7 +159,18 @@ class Standing:
             order = np.argsort(
                 self._keys(events, "score" if wanted.view == "similar" else wanted.order), kind="stable"
             )
-        return events[order], {label: len(rows) for label, rows in classes.items()}
+        return events[order], counts
+
+    def answered_by(self, name: str) -> list[str]:
+        """The ids of the other guesses that a row's verdict makes needless."""
+        if (row := self.rows.get(name)) is None:
+            return []
+        judged, accepted = Columns.of([row], self.catalog.cameras), np.array([is_truth(row)])
+        near = (
+            side[side.videos == judged.videos[0]] for side in (self.catalog.guesses, self.catalog.similar)
+        )
+        ids = (id_of(event) for side in near for event in side.events[answered(side, judged, accepted)])
+        return [other for other in ids if other not in self.rows]
 
     def _keys(self, events: Columns, order: Order) -> Floats:
         if order != "time":

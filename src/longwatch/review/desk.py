@@ -46,6 +46,7 @@ class Desk:
     """Safe to share between threads.
 
     Attributes:
+        model_file: Where `model` is, if this run trained it.
         notes: What the last training said, or what was left out of the events given.
         edition: Rises whenever the guesses or the videos change.
     """
@@ -57,6 +58,7 @@ class Desk:
         self.keeper = Keeper(labels, library, searcher.when.raw_fps)
         self.model: AnyModel | None = None
         self.earlier_model: AnyModel | None = None
+        self.model_file: Path | None = None
         self.notes: list[str] = []
         self.edition = 0
         self._judge, self._lock = Judge(self.verdicts, self.keeper, self.open), threading.RLock()
@@ -177,6 +179,7 @@ class Desk:
             write_results(found, found_path(labels))
             with self._lock:
                 self.earlier_model, self.model, self.notes = self.model, model, notes
+                self.model_file = model_path(labels) if model else None
                 self._take("found", found)
 
         self.jobs.start("Training", work)
@@ -190,17 +193,12 @@ class Desk:
                 or video not in self.videos
             ):
                 raise OptionError("Zones are drawn on a camera's own videos, not on a kept clip.")
-            path, cameras = find_file(video) or root / FILE_NAME, self.standing().catalog.cameras
+            path = find_file(video) or root / FILE_NAME
             if isinstance(shape, str):
                 remove_shape(path, kind, shape, video)
             else:
-                layout, members = (
-                    self.layout(video),
-                    cameras.members[cameras.camera_of[cameras.numbers[video]]],
-                )
-                camera = [video, *(cameras.readings[number].video for number in members)]
-                others = [other for other in set(self.videos) - set(camera) if path.parent in other.parents]
-                add_shape(path, kind, shape, (layout.width_px, layout.height_px), camera, others)
+                layout = self.layout(video)
+                add_shape(path, kind, shape, (layout.width_px, layout.height_px), video, self.videos)
             self.edition += 1
         if kind == "line" and not self.jobs.status["running"]:
             self.jobs.start("Counting crossings", self._count_crossings)

@@ -13,7 +13,8 @@ UNNAMED = ("motion", "crossing")
 """What `scan` calls things. They are no classes, so accepting one asks for a name."""
 
 _SAME_CLASS_SHARE = 0.4
-_OTHER_CLASS_IOU = 0.25
+_SAME_MOVEMENT_IOU = 0.25
+_SAME_GUESS_IOU = 0.6
 _PLENTY_EXAMPLES = 20
 _HEAD = 600
 
@@ -22,10 +23,10 @@ def answered(guesses: Columns, judged: Columns, accepted: Mask) -> Mask:
     """The guesses that a verdict is about: of its own class, or where it says that another happened."""
     in_guesses, in_judged, ious, shares = _overlaps(guesses, judged)
     alike = guesses.labels[in_guesses] == judged.labels[in_judged]
-    # A rejection of something brief says nothing of a longer event round it.
-    settled = (accepted[in_judged] & alike & (shares >= _SAME_CLASS_SHARE)) | (
-        (accepted[in_judged] | alike) & (ious >= _OTHER_CLASS_IOU)
-    )
+    # A rejection says nothing of a better-placed guess beside it, and the boxes of two walks overlap easily.
+    firm = accepted[in_judged] & ~np.isin(guesses.labels[in_guesses], UNNAMED)
+    settled = firm & ((ious >= _SAME_MOVEMENT_IOU) | (alike & (shares >= _SAME_CLASS_SHARE)))
+    settled |= (accepted[in_judged] | alike) & (ious >= _SAME_GUESS_IOU)
     return np.isin(np.arange(len(guesses)), in_guesses[settled])
 
 
@@ -44,7 +45,7 @@ def offer_order(guesses: Columns, n_examples: Mapping[str, int]) -> Indices:
     order = np.argsort(turns, kind="stable")
     head = guesses[order[:_HEAD]]
     later, earlier, ious, _ = _overlaps(head, head)
-    repeats = np.isin(np.arange(len(head)), later[(earlier < later) & (ious >= _OTHER_CLASS_IOU)])
+    repeats = np.isin(np.arange(len(head)), later[(earlier < later) & (ious >= _SAME_MOVEMENT_IOU)])
     return np.concatenate([order[:_HEAD][~repeats], order[:_HEAD][repeats], order[_HEAD:]])
 
 

@@ -16,11 +16,12 @@ from longwatch.files import atomic_path, check_writable
 from longwatch.labels.kept import FINGERPRINT, fingerprint_of
 from longwatch.labels.media import Media
 from longwatch.labels.notes import Notes
-from longwatch.labels.paths import pair_by_name
+from longwatch.labels.paths import namer, pair_by_name
 from longwatch.labels.read import load_noting
 from longwatch.labels.recognise import OWN_TABLE, recognise
 from longwatch.labels.source import Source
-from longwatch.labels.write import write_table
+from longwatch.labels.table import csv_bytes, table_rows
+from longwatch.labels.write import write_files
 from longwatch.types import Event, Results
 
 ID = "review_id"
@@ -76,7 +77,8 @@ class Verdicts:
                 rows = dict(self.rows)
                 yield rows
                 self._keep_original()
-                write_table(replace(self._file, events=tuple(rows.values())), self.path, "csv")
+                table = csv_bytes(table_rows(rows.values(), namer(self.path.parent)))
+                write_files({self.path: table}, Results(tuple(rows.values())))
                 self.rows, self._stamp, self._is_ours = rows, self._stamp_now(), True
                 self.version += 1
         except OSError as error:

@@ -24,7 +24,9 @@ export function dot(colour) {
 export const clipped = (text, tag = "span") => element(tag, { className: "clipped" }, text);
 
 export function tell(selector, text) {
-  Object.assign($(selector), { textContent: text || "", hidden: !text });
+  const target = $(selector);
+  if (target.textContent !== (text || "")) target.textContent = text || "";
+  if (target.hidden !== !text) target.hidden = !text;
 }
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -131,7 +131,7 @@ export function showChoices({ zones, hasClock, hasSimilar, accepted, rejected })
   $("[data-view=no] small").textContent = rejected;
 }
 
-form.oninput = list;
+$("#filters").oninput = list;
 form.onsubmit = (event) => event.preventDefault();
 $("#unzoom").onclick = () => showWindow(null);
 for (const tab of $("#views").children) tab.onclick = () => showView(tab.dataset.view);

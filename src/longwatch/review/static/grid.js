@@ -5,12 +5,17 @@ import { colourOf } from "./store.js";
 import { illustrate, release } from "./thumbnails.js";
 
 const grid = $("#grid");
-const BADGES = { yes: "Accepted", no: "Rejected" };
+const BADGES = { yes: "Accepted", no: "Rejected", answered: "Same event" };
 let listing = { list: 0, total: 0, taken: 0 };
 let paging = null;
+let highlighted = null;
+// For each verdict given here, the other guesses at the same movement.
+const answeredBy = new Map();
 
-export const cards = () => [...grid.children];
-export const cardOf = (id) => cards().find((card) => card.event.id === id);
+const cards = () => [...grid.children];
+const cardOf = (id) => cards().find((card) => card.event.id === id);
+
+const isAnswered = ({ id }) => [...answeredBy.values()].some((ids) => ids.includes(id));
 
 function fill(card, event) {
   const unchanged = card.event && JSON.stringify(gist(card.event)) === JSON.stringify(gist(event));
@@ -20,14 +25,16 @@ function fill(card, event) {
     illustrate(picture, event);
   }
   card.event = event;
-  card.dataset.verdict = event.verdict ?? "";
+  card.ariaCurrent = String(event.id === highlighted);
+  const verdict = event.verdict ?? (isAnswered(event) ? "answered" : "");
+  card.dataset.verdict = verdict;
   const line = (className, ...parts) => element("div", { className: `line ${className}` }, ...parts);
   card.replaceChildren(
     picture,
     line("", dot(colourOf(event.label)), clipped(`${event.label} ${event.detail}`.trim(), "b"), event.score?.toFixed(2)),
     line("faint", clipped(event.moment.replace(/^\d{4}-/, "")), lasting(event.end - event.start)),
     line("faint", clipped(event.camera)),
-    element("span", { className: "badge", hidden: !event.verdict }, BADGES[event.verdict]),
+    element("span", { className: "badge", hidden: !verdict }, BADGES[verdict]),
   );
   return card;
 }
@@ -41,24 +48,29 @@ function discard(card) {
 
 export function showList({ list, total, cards: events }) {
   cards().forEach(discard);
+  answeredBy.clear();
   listing = { list, total, taken: events.length };
   grid.append(...events.map(newCard));
 }
 
 /** Show an event as it now is: in its place, or first if it is new. Without an event, remove its card. */
-export function update(id, event) {
+export function update(id, event, answered) {
+  const touched = [...(answeredBy.get(id) ?? []), ...answered];
+  answeredBy.set(id, answered);
+  for (const other of touched.map(cardOf).filter(Boolean)) fill(other, other.event);
   const card = cardOf(id);
   if (!event) return card && discard(card);
   return card ? fill(card, event) : grid.prepend(newCard(event));
 }
 
 export function highlight(id) {
+  highlighted = id;
   for (const card of cards()) card.ariaCurrent = String(card.event.id === id);
   if (grid.contains(document.activeElement)) cardOf(id)?.focus({ preventScroll: true });
   cardOf(id)?.scrollIntoView({ block: "nearest" });
 }
 
-export function more() {
+function more() {
   const asked = listing;
   if (asked.taken >= asked.total) return null;
   paging ??= read("cards", { list: asked.list, first: asked.taken })
@@ -84,6 +96,12 @@ export async function neighbour(id, steps) {
   const place = from < 0 ? 0 : from + steps;
   if (place >= grid.children.length) await more();
   return grid.children[place]?.event;
+}
+
+export async function nextToJudge(id) {
+  let next = await neighbour(id, 1);
+  while (next && !next.verdict && isAnswered(next)) next = await neighbour(next.id, 1);
+  return next;
 }
 
 export const nColumns = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;

@@ -47,7 +47,7 @@ async function play(key, loop, seconds, event) {
   stopSketch();
   tell("#hint", "");
   describe(event);
-  await playback.open(key, loop, seconds);
+  await (player.opened = playback.open(key, loop, seconds));
   if (current() !== event) return;
   describe(event);
   showShapes();

@@ -14,30 +14,30 @@ import { isNamed, namedClasses, store } from "./store.js";
 const USUAL_SECONDS = 2;
 const history = [];
 
-async function show({ id, card, version }) {
+async function show({ id, card, answered, version }) {
   store.state.version = version; // this change is not news
   await poll();
-  grid.update(id, card);
+  grid.update(id, card, answered);
   if (card) tell("#empty", "");
   $("#undo").disabled = !history.length;
   recount();
 }
 
-async function save(event, changes, done) {
+async function save(event, changes, done, goOn = false) {
   const answer = await change("judge", { ...gist(event), ...changes });
   history.push(answer.undo);
   stopSketch();
   tell("#hint", "");
   await show(answer);
   toast(done);
-  if (current()?.id === event.id) answer.card ? revise(answer.card) : dismiss();
+  const next = goOn && !event.draft && (await grid.nextToJudge(event.id));
+  if (current()?.id !== event.id) return;
+  if (next) select(next);
+  else if (answer.card) revise(answer.card);
+  else dismiss();
 }
 
-async function saveAndGoOn(event, changes, done) {
-  const next = event.draft ? null : await grid.neighbour(event.id, 1);
-  await save(event, changes, done);
-  if (next) select(next);
-}
+const saveAndGoOn = (event, changes, done) => save(event, changes, done, true);
 
 const askClass = (event) =>
   askName("What happens here?", namedClasses().map((one) => one.label), isNamed(event.label) ? event.label : "");

@@ -70,8 +70,11 @@ const KEY_NAMES = { ArrowRight: "→", ArrowLeft: "←", " ": "Space", Escape: "
 // In turn, so that quick keys each judge their own event.
 let queue = Promise.resolve();
 
-function run([, , , action]) {
-  queue = queue.then(action).catch(complain);
+// These do without the picture, so they never wait for a slow video.
+const BLIND = /^(next|previous|down|up|accept|reject|name|class\d|undo|close|stop)$/;
+
+function run([name, , , action]) {
+  queue = queue.then(() => BLIND.test(name) || player.opened).then(action).catch(complain);
 }
 
 function complain(error) {

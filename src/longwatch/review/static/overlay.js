@@ -8,6 +8,8 @@ const HELD_SECONDS = 0.6;
 const VOTE_SECONDS = 0.3;
 const LOOSE_SHARE = 0.4;
 const MOST_ZOOM = 5;
+const DRAWINGS_A_SECOND = 25;
+let drawn = [];
 
 export const overlay = { event: null, route: [], reasons: null, sketch: [], zoomed: false };
 
@@ -69,7 +71,10 @@ function zoomIn([width, height]) {
 }
 
 export function drawOverlay(seconds) {
-  const { size } = player.about;
+  const { size, shapes } = player.about;
+  const inputs = [Math.round(seconds * DRAWINGS_A_SECOND), shapes, svg.clientWidth, ...Object.values(overlay)];
+  if (inputs.every((input, index) => input === drawn[index])) return;
+  drawn = inputs;
   svg.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
   svg.replaceChildren(...drawings(seconds, size[0] / (zoomIn(size) * svg.clientWidth || 1)));
 }

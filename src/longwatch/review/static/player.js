@@ -7,8 +7,8 @@ const video = $("video");
 const scrub = $("#scrub input");
 const LAST_FRAME_SECONDS = 0.06;
 
-/** `about` is what the server says of the video, and null until it has. */
-export const player = { key: null, about: null, loop: [0, 0], playing: false, onFrame: () => {} };
+/** `about` is what the server says of the video, and null until `opened` resolves. */
+export const player = { opened: null, key: null, about: null, loop: [0, 0], playing: false, onFrame: () => {} };
 let feed = null;
 let opening = null;
 let fault = "";
@@ -83,8 +83,8 @@ function frame() {
   else supply();
   const gap = player.about.unread.find(([start, end]) => start <= seconds && seconds < end);
   tell("#curtain", fault || video.error?.message || (gap && `Not read until ${clock(gap[1])}, because ${gap[2]}.`));
-  scrub.value = seconds;
-  $("#time").textContent = clock(seconds);
+  if (Math.abs(scrub.value - seconds) > 0.001) scrub.value = seconds;
+  tell("#time", clock(seconds));
   player.onFrame(seconds);
 }
 

@@ -10,12 +10,11 @@ const BUSY_MILLISECONDS = 300;
 const CALM_MILLISECONDS = 1500;
 let queue = Promise.resolve();
 
-function advice({ accepted, hasGuesses, classes, quality }) {
-  if (!classes.length || quality.length) return "";
-  if (hasGuesses) return accepted ? "" : "Accept (A) or reject (R) some events, then press Train to learn from your verdicts.";
+function advice({ accepted, hasGuesses, classes }) {
+  if (!classes.length || hasGuesses) return "";
   return accepted
     ? "Press Train to look for more. It works from one example, and gets better with each verdict."
-    : "Everything that moved is listed here. Choose an event of the kind you are after, and name it with L.";
+    : "Everything that moved is listed here. Choose an event of the kind you are after, trim it with I and O, and name it.";
 }
 
 function show(state, before) {
