@@ -1,8 +1,10 @@
 """What the server gives, and what it refuses."""
 
 import io
+import json
 import shutil
 import socket
+import threading
 from dataclasses import replace
 
 import av
@@ -14,6 +16,7 @@ import longwatch
 from longwatch.places.editing import add_shape
 from longwatch.places.shapes import shape_of
 from longwatch.places.zonefile import section_for
+from longwatch.review import answers
 from longwatch.review.catalog import video_key
 from tests.video.clips import number_in, write_clip
 
@@ -113,6 +116,24 @@ def test_a_stream_starts_at_its_frame_and_holds_a_picture_over_a_gap(serve, tmp_
     with av.open(io.BytesIO(client.get("stream", video=video_key(video), start=3, end=9).content)) as stream:
         shown = {round(f.time, 2): number_in(f.to_ndarray(format="gray")) for f in stream.decode(video=0)}
     assert (shown[0], shown[0.96], shown[5], len(shown)) == (75, 99, 100, 50)
+
+
+def test_a_stream_that_is_dropped_is_closed(serve, folder, video, guesses, monkeypatch):
+    closed = threading.Event()
+
+    def endless():
+        try:
+            while True:
+                yield bytes(1000)
+        finally:
+            closed.set()
+
+    fragments = endless()  # held here, so that no garbage collection closes it
+    monkeypatch.setattr(answers, "stream_span", lambda *_: fragments)
+    asked = {"q": json.dumps({"video": video_key(video), "start": 0, "end": 9})}
+    with serve(folder, events=guesses).http.stream("GET", "api/stream", params=asked) as answer:
+        next(answer.iter_bytes())
+    assert closed.wait(60)
 
 
 def test_the_subject_is_followed_and_its_thumbnail_moves(serve, folder):

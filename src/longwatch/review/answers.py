@@ -2,7 +2,8 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import count
@@ -12,6 +13,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from longwatch.errors import OptionError, VideoError
 from longwatch.pipeline.models import AnyModel
@@ -44,6 +46,18 @@ _MOST_STREAM_SECONDS = 60
 _MOVING_FRAMES = 8
 _PLAIN_BOX_COLOUR = "#ffd54a"
 _UNNAMED_COLOURS = dict(zip(UNNAMED, ("#7f8ba1", "#c9a227"), strict=True))
+
+
+class _Stream(StreamingResponse):
+    """Most streams are dropped half-way, and each holds a decoder and an encoder until it is closed."""
+
+    def __init__(self, fragments: Generator[bytes, None, None]) -> None:
+        super().__init__(fragments, media_type="video/mp4")
+        self._fragments = fragments
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with closing(self._fragments):
+            await super().__call__(scope, receive, send)
 
 
 class Answers:
@@ -165,7 +179,7 @@ class Answers:
         start, end = span_from((asked["start"], asked["end"]))
         assert footage.plan
         span = start, min(end, start + _MOST_STREAM_SECONDS, footage.duration_seconds)
-        return StreamingResponse(stream_span(footage.path, footage.plan, span), media_type="video/mp4")
+        return _Stream(stream_span(footage.path, footage.plan, span))
 
     def route(self, asked: Asked) -> object:
         event = self._event(asked)

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import av
@@ -21,7 +21,7 @@ _CRF = 24
 _OPTIONS = {"movflags": "empty_moov+default_base_moof", "frag_duration": "200000", "flush_packets": "1"}
 
 
-def stream_span(path: Path, plan: VideoPlan, span: Span) -> Iterator[bytes]:
+def stream_span(path: Path, plan: VideoPlan, span: Span) -> Generator[bytes, None, None]:
     """Fragments of a silent H.264 MP4 whose time 0 is the span's start. Over a gap, a picture is held."""
     shrink = math.ceil(max(plan.width_px, plan.height_px) / _MOST_SIDE_PX)
     size_px = max(plan.width_px // shrink, 1), max(plan.height_px // shrink, 1)
