@@ -118,9 +118,12 @@ def test_a_kept_clip_shows_the_same_frames_once_the_video_is_overwritten(serve, 
     client = serve(
         video, events=[longwatch.Event(video=video, label="a", start_seconds=9.2, end_seconds=11, score=1)]
     )
-    client.judge(client.cards()[0], "yes")
-    client.served.close()
+    client.judge(card := client.cards()[0], "yes")
+    while not list(tmp_path.glob("labels.kept-clips/v*.mp4")):
+        assert not client.settled()["faults"]
     write_clip(video, range(500), codec=codec, options={"g": "25"}, first_number=1000)
+    assert "overwritten" in client.post("judge", **card | {"verdict": "no"}).json()["error"]
+    client.served.close()
     with pytest.warns(longwatch.LabelWarning, match="Kept clips stand in"):
         (row,) = longwatch.read_labels(tmp_path / "labels.csv")
     (picture,) = read_pictures(row.video, plan_video(row.video), [row.start_seconds])

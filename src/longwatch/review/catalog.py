@@ -23,6 +23,7 @@ from longwatch.report.cameras import CAMERA_SECONDS, DAY_SECONDS, Cameras
 from longwatch.report.columns import Columns
 from longwatch.report.losses import losses_of
 from longwatch.report.timeline import Timeline
+from longwatch.review.given import ZONE_JOINT
 from longwatch.review.offering import UNNAMED, answered, offer_order
 from longwatch.review.verdicts import id_of
 from longwatch.spans import Span
@@ -30,9 +31,6 @@ from longwatch.types import Event, Reading, Results
 
 View = Literal["events", "check", "similar", "yes", "no"]
 Order = Literal["time", "score", "length"]
-
-ZONE_JOINT = " = "
-"""Between the zones of one guess. No zone's name in a file or an option can hold it."""
 
 _NEAR_SECONDS = np.array([-5, 5])
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from longwatch.errors import LabelError, LongwatchError, OptionError, VideoError
 from longwatch.labels.kept import with_stand_ins
 from longwatch.labels.write import check_replaceable, write_results
-from longwatch.metrics.scope import is_detection
 from longwatch.modelfile import check_model_path
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.inputs import list_paths
@@ -21,15 +20,15 @@ from longwatch.places.layout import Layout, layout_for
 from longwatch.places.shapes import Kind, Shape
 from longwatch.places.where import Where
 from longwatch.places.zonefile import FILE_NAME, find_file
-from longwatch.review.catalog import ZONE_JOINT, Catalog, Standing
+from longwatch.review.catalog import Catalog, Standing
+from longwatch.review.given import guesses_in
 from longwatch.review.jobs import Jobs
 from longwatch.review.judging import Judge
 from longwatch.review.keeping import Keeper
 from longwatch.review.learning import Searcher
-from longwatch.review.verdicts import Verdicts, same_videos
+from longwatch.review.verdicts import Verdicts
 from longwatch.types import Event, Progress, Reading, Results
 from longwatch.video.discover import KEPT_SUFFIX
-from longwatch.wording import counted
 
 MAX_EVENTS = 1_000_000
 
@@ -79,7 +78,8 @@ class Desk:
         """
         self.model = model
         if found is not None:
-            self._take("found", self._ours(found, source))
+            guesses, self.notes = guesses_in(found, self.videos, source)
+            self._take("found", guesses)
         self.standing()
         self.keeper.keep(self.verdicts.rows.values())
 
@@ -248,39 +248,6 @@ class Desk:
             if layer != "similar":
                 self._account |= {reading.video: reading for reading in results.account}
             self.edition += 1
-
-    def _ours(self, results: Results, source: str | None) -> Results:
-        """Only of the videos that were given, under their names. Every row is a guess here."""
-        same = same_videos(
-            {row.video for row in results} | {one.video for one in results.account}, self.videos
-        )
-        rows = [row for row in results if is_detection(row)]
-        if source and (n_others := sum(row.video not in same for row in rows)):
-            if n_others == len(rows):
-                raise LabelError(
-                    f"{source}: names none of these videos, but {rows[0].video}. Give their folder."
-                )
-            self.notes.append(
-                f"Left out: {counted(n_others, 'event')} of {source}, in other videos than these."
-            )
-        if source and any(row.verdict for row in results):
-            self.notes.append(
-                f"The verdicts in {source} are not used. To go on with them, give it as --labels."
-            )
-        # An event in two zones has a row for each, and is one guess.
-        events: dict[object, Event] = {}
-        for row in rows:
-            if (video := same.get(row.video)) is None:
-                continue
-            guess = row if row.video == video and not row.verdict else replace(row, video=video, verdict=None)
-            key = video, row.label, row.start_seconds, row.end_seconds, row.box
-            if (twin := events.get(key)) and "zone" in twin.extra and "zone" in row.extra:
-                guess = replace(
-                    guess, extra={**row.extra, "zone": twin.extra["zone"] + ZONE_JOINT + row.extra["zone"]}
-                )
-            events[key] = guess
-        account = (replace(one, video=same[one.video]) for one in results.account if one.video in same)
-        return Results(tuple(events.values()), tuple(account))
 
     def _catalog(self, rows: Sequence[Event]) -> Catalog:
         given = set(self.videos)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from longwatch.errors import LabelError, OptionError
-from longwatch.labels.kept import KEPT_COLUMNS, kept_clip
+from longwatch.labels.kept import CLIP, FINGERPRINT, KEPT_COLUMNS, kept_clip
 from longwatch.labels.names import fold
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.teaching import require_brief, span_of
@@ -37,11 +37,12 @@ class Judge:
                     for key, other in rows.items()
                     if key != name and fold(other.label) == fold(row.label)
                 )
-                own = {
-                    key: text
-                    for key, text in (before.extra if before else {}).items()
-                    if key not in _PASSING_COLUMNS
-                }
+                own = before.extra if before else {}
+                if CLIP in own and own.get(FINGERPRINT) != row.extra[FINGERPRINT]:
+                    self._verdicts.version += 1  # so that the page shows the clip
+                    raise OptionError(
+                        f"{row.video}: has been overwritten. Choose the event again, in its kept clip."
+                    )
                 row = replace(row, label=next(spelt, row.label), extra={**own, **row.extra, ID: name})
             _put(rows, name, row)
         self._keeper.keep([row] if row else [])

@@ -16,12 +16,13 @@ from longwatch.files import atomic_path, check_writable
 from longwatch.labels.kept import FINGERPRINT, fingerprint_of
 from longwatch.labels.media import Media
 from longwatch.labels.notes import Notes
-from longwatch.labels.paths import namer, pair_by_name
+from longwatch.labels.paths import namer
 from longwatch.labels.read import load_noting
 from longwatch.labels.recognise import OWN_TABLE, recognise
 from longwatch.labels.source import Source
 from longwatch.labels.table import csv_bytes, table_rows
 from longwatch.labels.write import write_files
+from longwatch.review.given import same_videos
 from longwatch.types import Event, Results
 
 ID = "review_id"
@@ -118,7 +119,10 @@ class Verdicts:
 
 
 def _followed(rows: Collection[Event], videos: Collection[Path]) -> Iterable[Event]:
-    """Rows with their videos as they are now called: known by fingerprint if they have one, else by name."""
+    """Rows with their videos as they are now called: known by fingerprint if they have one, else by name.
+
+    The others get one, so that they too can follow later.
+    """
     fingerprint = cache(fingerprint_of)
     by_fingerprint = cache(lambda: {fingerprint(video): video for video in videos})
     same = same_videos({row.video for row in rows}, videos)
@@ -126,15 +130,5 @@ def _followed(rows: Collection[Event], videos: Collection[Path]) -> Iterable[Eve
         video = same.get(row.video, row.video)
         if (judged := row.extra.get(FINGERPRINT)) and fingerprint(video) != judged:
             video = by_fingerprint().get(judged, row.video)
-        yield replace(row, video=video)
-
-
-def same_videos(named: Collection[Path], videos: Collection[Path]) -> dict[Path, Path]:
-    """Which of the videos each name means: the same file, or the namesake of one that is gone."""
-    known = set(videos)
-    same = {name: name for name in named if name in known}
-    if others := [name for name in named if name not in known]:
-        real = {os.path.realpath(video): video for video in videos}
-        same |= {name: real[path] for name in others if (path := os.path.realpath(name)) in real}
-        same |= pair_by_name([name for name in others if name not in same], known - set(same.values()))
-    return same
+        own = None if judged else fingerprint(video)
+        yield replace(row, video=video, extra={**row.extra, FINGERPRINT: own} if own else row.extra)
