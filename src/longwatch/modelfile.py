@@ -16,7 +16,7 @@ from longwatch.errors import ModelError, OutputError
 from longwatch.files import atomic_path, check_writable
 
 FORMAT = "longwatch-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 1_000_000_000
 """Unpacked. A class takes about 50 kB."""
 _DESCRIPTION = "model.json"

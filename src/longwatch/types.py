@@ -1,15 +1,18 @@
 """The values that every layer shares."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 StrPath = str | Path
 
 Progress = Callable[[str, float, float], None]
 """Called with a stage's name, the work done and the stage's total work, in one unit."""
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""Like `map`, for independent tasks: perhaps on several threads, and with the results in order."""
 
 ClockSource = Literal["given", "name", "container", "previous file"]
 """Where a recording's start came from."""

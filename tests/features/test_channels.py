@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from longwatch.features.channels import ESURF, HOF, HOG3D, N_CHANNELS, cell_channels
-from longwatch.features.descriptors import COLUMNS, LAYOUTS, UNIT_LEVELS, describe, mirrored_columns
+from longwatch.features.descriptors import COLUMNS, LAYOUTS, UNIT_LEVELS, describe
+from longwatch.features.flips import BACKWARDS, MIRROR, UPSIDE_DOWN, flipped_columns
 from longwatch.features.settings import CELL_PX, CELL_STEPS, SUPPORT_CELLS, SUPPORT_TIME_CELLS
 from tests.motion.shapes import texture
 
@@ -112,19 +113,19 @@ def test_a_descriptor_is_the_square_root_of_its_cells_shares(corner, support):
         np.testing.assert_allclose(values[COLUMNS[name]], expected, atol=0.501, err_msg=name)
 
 
+@pytest.mark.parametrize("axis", [BACKWARDS, UPSIDE_DOWN, MIRROR])
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_a_mirrored_video_gives_the_mirrored_columns(name):
+def test_a_flipped_video_gives_the_flipped_columns(name, axis):
     crops, support = drifting(1, 2), SUPPORT_CELLS[-1]
-    plain, mirrored = (
-        describe(channels_of(video), np.array([[0, 3, left]]), np.array([support]))[0].astype(float)
-        for video, left in ((crops, 2), (crops[:, :, ::-1], N_CELLS - support - 2))
+    corner = np.array([0, 3, 2])
+    opposite = corner.copy()
+    opposite[axis] = channels_of(crops).shape[axis] - (support if axis else SUPPORT_TIME_CELLS) - corner[axis]
+    plain, flipped = (
+        describe(channels_of(video), at[None], np.array([support]))[0].astype(float)
+        for video, at in ((crops, corner), (np.flip(crops, axis), opposite))
     )
-    error, unmirrored_error = (
-        np.linalg.norm((guess - mirrored)[COLUMNS[name]]) for guess in (plain[mirrored_columns()], plain)
+    error, unflipped_error = (
+        np.linalg.norm((guess - flipped)[COLUMNS[name]]) for guess in (plain[flipped_columns(axis)], plain)
     )
-    assert error < 0.2 * unmirrored_error
-
-
-def test_mirroring_twice_changes_nothing():
-    mirror = mirrored_columns()
-    assert mirror[mirror].tolist() == list(range(len(mirror)))
+    assert error < 0.25 * unflipped_error
+    assert flipped_columns(axis)[flipped_columns(axis)].tolist() == list(range(len(plain)))

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
 from longwatch.events.cloud import Cloud, Codes, Places, members_of
+from longwatch.events.moments import encode_moments, moments_length
 from longwatch.events.words import nearest_words
 from longwatch.geometry import Extents
 
@@ -16,22 +17,29 @@ _N_MEASURES = 4 + _N_SPEEDS
 _SPEED_EMPHASIS = 0.6
 _HISTOGRAM_EMPHASIS = 0.4
 _MEASURE_EMPHASIS = 0.15
+_MOMENT_EMPHASIS = 1.3
+MOMENT_AXES = 48
 
 
 def encoding_length(vocabulary: Codes) -> int:
-    return int(len(vocabulary) * (vocabulary.shape[1] + _N_REGIONS) + _N_MEASURES)
+    return int(len(vocabulary) * (vocabulary.shape[1] + _N_REGIONS) + _N_MEASURES) + moments_length(
+        MOMENT_AXES
+    )
 
 
 def encode_volumes(cloud: Cloud, vocabulary: Codes, volumes: Extents) -> NDArray[np.float32]:
-    """One row a volume, of three parts, none of which depends on the box's shape or size in pixels.
+    """One row a volume, of four parts, none of which depends on the box's shape or size in pixels.
 
     - VLAD: per word, the summed differences between its points and the word.
     - Word histograms of the whole, of three slices of time, and of the upper and lower half.
     - The logs of how many points there are, and of their spread on each axis; and the speed at
       which they travel, in soft half-octave bins, since the descriptors see a movement's shape more than its pace.
+    - The second moments of the codes' strongest axes.
     """
     rows = np.zeros((len(volumes), encoding_length(vocabulary)), np.float32)
     _encode(*cloud, nearest_words(cloud.codes, vocabulary, 1)[0][:, 0], vocabulary, volumes, rows)
+    encode_moments(cloud, volumes, MOMENT_AXES, rows)
+    rows[:, -moments_length(MOMENT_AXES) :] *= _MOMENT_EMPHASIS
     return rows
 
 
@@ -59,7 +67,7 @@ def _encode(
         spreads = np.sqrt(spreads)
 
         residuals = rows[v, : n_words * n_axes]
-        histograms = rows[v, len(residuals) : -_N_MEASURES]
+        histograms = rows[v, len(residuals) : len(residuals) + _N_REGIONS * n_words]
         for j, weight in zip(members, weights):  # noqa: B905
             word = words[j]
             code, centre, total = codes[j], vocabulary[word], residuals[word * n_axes : (word + 1) * n_axes]
@@ -72,7 +80,7 @@ def _encode(
                 histograms[region * n_words + word] += weight
         _normalise(residuals, 1.0)
         _normalise(histograms, _HISTOGRAM_EMPHASIS)
-        measures = rows[v, -_N_MEASURES:]
+        measures = rows[v, len(residuals) + len(histograms) :]
         measures[0] = _MEASURE_EMPHASIS * np.log((count + 10) / 200)
         for axis in range(3):
             measures[1 + axis] = _MEASURE_EMPHASIS * np.log(

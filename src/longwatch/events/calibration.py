@@ -48,9 +48,12 @@ class Calibration:
             if np.abs(step).max() < 1e-6:
                 break
         curves = values[:3] + values[3:].reshape(n_classes, 3)
-        return cls(
-            np.column_stack([np.maximum(curves[:, 0], 0.1), np.minimum(curves[:, 1], 0)]), curves[:, 2]
-        )
+        slopes = np.column_stack([np.maximum(curves[:, 0], 0.1), np.minimum(curves[:, 1], 0)])
+        return cls(slopes, curves[:, 2])
+
+    def warier(self, n_false_trials: int) -> Self:
+        """Other footage holds kinds of movement that the training did not, and the more so the less there was."""
+        return type(self)(self.slopes, self.offsets - np.log(1.4 + 100 / (n_false_trials + 20)))
 
     def probabilities(self, evidence: Floats, classes: NDArray[np.intp]) -> Floats:
         return logistic((evidence * self.slopes[classes]).sum(axis=1) + self.offsets[classes])
@@ -75,7 +78,7 @@ def fit_sharpness(margins: Floats, classes: NDArray[np.intp]) -> float:
 
 def best_threshold(probabilities: Floats, hits: NDArray[np.bool_], n_truths: int) -> float:
     """The threshold of the best held-out F1. Near-ties are averaged, since the very best is mostly luck."""
-    choices = np.linspace(0.1, 0.8, 71)
+    choices = np.linspace(0.2, 0.7, 51)
     kept = probabilities >= choices[:, None]
     f1 = 2 * (kept & hits).sum(axis=1) / (kept.sum(axis=1) + n_truths)
     return round(float(choices[f1 >= f1.max() - 0.02].mean()), 2)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
-from longwatch.features.descriptors import COLUMNS, N_VALUES, DescriptorName, mirrored_columns
+from longwatch.features.descriptors import COLUMNS, N_VALUES, DescriptorName
+from longwatch.features.flips import MIRROR, flipped_columns
 from longwatch.features.points import Points
 from longwatch.geometry import Extents
 from longwatch.motion.settings import STEPS_PER_SECOND
@@ -18,7 +19,7 @@ Codes = NDArray[np.float32]
 
 _EMPHASIS: dict[DescriptorName, float] = {"hof": 0.5, "hog3d": 1.0, "esurf": 0.5}
 _CODE_LENGTH = 64
-_BEST_SCALE_SIZES = 0.7
+BEST_SCALE_SIZES = 0.7
 _SCALE_OCTAVES = 0.85
 """Points count fully near the best scale, in subject sizes, and not at all this far from it."""
 
@@ -70,7 +71,7 @@ def members_of(places: Places, volume: Extents) -> tuple[NDArray[np.int64], NDAr
     subject_px = min(max(high[1] - low[1], min(0.5 * (high[2] - low[2]), blob_px)), 2 * blob_px)
     kept = 0
     for j in members[:count]:
-        ratio = places[j, 3] / (_BEST_SCALE_SIZES * subject_px)
+        ratio = places[j, 3] / (BEST_SCALE_SIZES * subject_px)
         # Times the ratio, because coarser points are fewer.
         members[kept], weights[kept] = j, min(2 - 2 * abs(np.log2(ratio)) / _SCALE_OCTAVES, 1.0) * ratio
         kept += weights[kept] > 0
@@ -90,7 +91,7 @@ class Projection:
         emphasis = np.zeros(N_VALUES)
         for name in descriptors:
             emphasis[COLUMNS[name]] = _EMPHASIS[name]
-        values, mirror = sample.astype(np.float32), mirrored_columns()
+        values, mirror = sample.astype(np.float32), flipped_columns(MIRROR)
         mean = values.mean(axis=0)
         mean = (mean + mean[mirror]) / 2
         values -= mean
@@ -101,16 +102,26 @@ class Projection:
         matrix = emphasis[:, None] * axes[:, -_CODE_LENGTH:] / np.sqrt(variances[-_CODE_LENGTH:] + 0.1)
         return cls(matrix.astype(np.float32), (mean @ matrix).astype(np.float32))
 
-    def encode(self, values: NDArray[np.integer], *, mirrored: bool = False) -> Codes:
-        """Codes of length 1, for the points or for their mirror image."""
-        matrix = self.matrix[mirrored_columns()] if mirrored else self.matrix
-        codes = np.empty((len(values), matrix.shape[1]), np.float32)
+    def encode(self, values: NDArray[np.integer]) -> Codes:
+        """Codes of length 1."""
+        codes = np.empty((len(values), self.matrix.shape[1]), np.float32)
         for first in range(0, len(values), 2048):  # in blocks that stay in the processor's cache
             codes[first : first + 2048] = (
-                values[first : first + 2048].astype(np.float32) @ matrix - self.offset
+                values[first : first + 2048].astype(np.float32) @ self.matrix - self.offset
             )
         codes /= np.sqrt(np.einsum("ij,ij->i", codes, codes) + 1e-12)[:, None]
         return codes
+
+    @property
+    def mirror_signs(self) -> NDArray[np.float32]:
+        """What a mirror multiplies each axis of a code by. The axes were fitted to both images, so it is 1 or -1."""
+        return np.where((self.matrix * self.matrix[flipped_columns(MIRROR)]).sum(axis=0) < 0, -1, 1).astype(
+            np.float32
+        )
+
+    def flipped(self, axis: int) -> Self:
+        """The codes of the video with an axis of (t, y, x) reversed."""
+        return type(self)(self.matrix[flipped_columns(axis)], self.offset)
 
     def after(self, basis: NDArray[np.float32]) -> Self:
         """The same codes, from coordinates that stand for the values `basis[0] + coordinates @ basis[1:]`."""

@@ -25,6 +25,10 @@ class Examples:
         stretch_folds: The fold of what is no event, per stretch.
         rejected: Volumes that a person judged not to be of the class in `rejected_classes`.
         unknown: Volumes that may or may not hold an event; nothing is learnt from them.
+        checked: (n, 2): the times that a person says hold nothing unlisted.
+        labelled: The events as they were given, with `labelled_classes`, before any was cut into pieces.
+        origins: Each event's index into `labelled`.
+        ongoing: Whether each class's events are such pieces.
     """
 
     labels: tuple[str, ...]
@@ -40,6 +44,11 @@ class Examples:
     rejected: Extents
     rejected_classes: NDArray[np.intp]
     unknown: Extents
+    checked: NDArray[np.float64]
+    labelled: Extents
+    labelled_classes: NDArray[np.intp]
+    origins: NDArray[np.intp]
+    ongoing: NDArray[np.bool_]
 
     @property
     def n_folds(self) -> int:
@@ -60,9 +69,28 @@ class Examples:
         """Which volumes have next to nothing of the class in them."""
         ours = self.classes == label
         doubtful = np.concatenate([self.events[ours], self.unknown])
-        smaller = np.minimum(sizes(volumes).prod(axis=1)[:, None], sizes(doubtful).prod(axis=1))
-        touched = (intersections(volumes, doubtful) > 0.25 * smaller).any(axis=1)
-        unplaced_seconds = intersections(volumes[..., :1], self.events[ours & ~self.boxed][..., :1]).sum(
-            axis=1
-        )
-        return np.asarray(~touched & (unplaced_seconds <= 0.5 * sizes(volumes)[:, 0]))
+        # Where the place was worked out, it may be wrong. What goes on leaves too little time to spare.
+        unplaced = self.events[ours & ~self.boxed & ~self.ongoing[label]]
+        return ~_touch(volumes, doubtful) & ~_during(volumes, unplaced[..., 0])
+
+    def unchecked(self, volumes: Extents) -> NDArray[np.bool_]:
+        """Which volumes nobody has said anything about."""
+        spoken_of = np.concatenate([self.events, self.rejected, self.unknown])
+        return ~_touch(volumes, spoken_of) & ~_during(volumes, self.checked)
+
+    def amid_ongoing(self, volumes: Extents, classes: NDArray[np.intp] | int) -> NDArray[np.bool_]:
+        """(volumes, labelled): whether each lies in a time in which its class is said to go on."""
+        during = intersections(volumes[..., :1], self.labelled[..., :1]) > 0.5 * sizes(volumes)[:, :1]
+        ours = np.reshape(classes, (-1, 1)) == self.labelled_classes
+        return np.asarray(during & ours & self.ongoing[self.labelled_classes])
+
+
+def _touch(volumes: Extents, others: Extents) -> NDArray[np.bool_]:
+    smaller = np.minimum(sizes(volumes).prod(axis=1)[:, None], sizes(others).prod(axis=1))
+    return np.asarray((intersections(volumes, others) > 0.25 * smaller).any(axis=1))
+
+
+def _during(volumes: Extents, times: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.asarray(
+        intersections(volumes[..., :1], times[..., None]).sum(axis=1) > 0.5 * sizes(volumes)[:, 0]
+    )

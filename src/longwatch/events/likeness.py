@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,14 +28,6 @@ _EVEN_ODDS = 7.0
 """About half of the peaks that stand out by this many spreads are what was meant."""
 
 
-class Exemplar(NamedTuple):
-    """An example: its volume, and the points round it, also as a mirror shows them."""
-
-    volume: Extents
-    cloud: Cloud
-    mirrored_codes: Codes
-
-
 @dataclass(frozen=True, slots=True)
 class Query:
     """One class's examples, weighed against the footage that is searched.
@@ -58,13 +50,16 @@ class Query:
     spreads: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, exemplars: Sequence[Exemplar], ordinary: Sequence[Cloud], sampled_share: float) -> Self:
-        """`ordinary` is that share of the footage, and holds at least one point."""
+    def fit(
+        cls, cloud: Cloud, signs: Codes, volumes: Extents, ordinary: Sequence[Cloud], sampled_share: float
+    ) -> Self:
+        """The examples are `volumes` of a cloud. `ordinary` is that share of the footage, with at least one point."""
         words, modes, weights, rows = [], [], [], []
-        for volume, cloud, mirrored_codes in exemplars:
+        images = (cloud.codes, 1), (cloud.codes * signs, -1)
+        for volume in volumes:
             members, member_weights = members_of(cloud.places, volume)
             occurrences = occurrences_of(cloud.places[members], volume[None].repeat(len(members), axis=0))
-            for codes, side in ((cloud.codes, 1), (mirrored_codes, -1)):
+            for codes, side in images:
                 words.append(codes[members])
                 modes.append(np.column_stack([occurrences * [1, 1, side, 1, 1, 1], np.ones(len(members))]))
                 weights.append(member_weights / member_weights.sum())
@@ -75,7 +70,7 @@ class Query:
         )
         sample = np.concatenate([cloud.codes for cloud in ordinary])
         likeness = np.quantile(sample[:: len(sample) // 2000 + 1] @ all_words.T, _ORDINARY_SHARE, axis=0)
-        durations, heights, widths = sizes(np.array([one.volume for one in exemplars])).T
+        durations, heights, widths = sizes(volumes).T
         own_rows = np.array(rows)
         query = cls(
             all_words,

@@ -16,6 +16,7 @@ from longwatch.features.points import Points
 from longwatch.features.settings import FeatureSettings
 from longwatch.geometry import Extents
 from longwatch.motion.settings import MotionSettings
+from longwatch.types import Event
 
 
 class Hypotheses(NamedTuple):
@@ -24,7 +25,7 @@ class Hypotheses(NamedTuple):
     scores: NDArray[np.float64]
     unbroken: NDArray[np.bool_]
 
-    def where(self, kept: NDArray[np.bool_]) -> "Hypotheses":
+    def where(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> "Hypotheses":
         return Hypotheses(self.volumes[kept], self.classes[kept], self.scores[kept], self.unbroken[kept])
 
 
@@ -72,6 +73,7 @@ class Model(Learnt):
 
     Attributes:
         repeats: Whether a class's detections are joined in time.
+        suspects: Likely events in the training footage that no label marks, best first. They are not saved.
     """
 
     motion: MotionSettings
@@ -83,6 +85,7 @@ class Model(Learnt):
     calibration: Calibration
     repeats: tuple[bool, ...]
     sharpness: float
+    suspects: tuple[Event, ...] = ()
 
 
 def propose_and_verify(model: Model, points: Points, limits: Extents) -> Hypotheses:

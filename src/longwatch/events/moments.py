@@ -16,19 +16,33 @@ def moments_length(code_length: int) -> int:
     return _N_PHASES * code_length * (code_length + 1) // 2
 
 
-def encode_moments(cloud: Cloud, volumes: Extents) -> NDArray[np.float32]:
+def mirror_changes(signs: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Which moments change their sign in a mirror, given the signs that it puts on a code's axes."""
+    return np.tile(np.outer(signs, signs)[np.tril_indices(len(signs))] < 0, _N_PHASES)
+
+
+def encode_moments(
+    cloud: Cloud, volumes: Extents, n_axes: int | None = None, rows: NDArray[np.float32] | None = None
+) -> NDArray[np.float32]:
     """One row of length 1 a volume; zeros for one without points.
 
     The product of two rows adds up the squared likeness of each pair of their points that are alike in phase.
+
+    Args:
+        n_axes: Use only this many of the codes' axes: the last, which vary most.
+        rows: Zeros to write into, at the end of each row.
     """
-    rows = np.zeros((len(volumes), moments_length(cloud.codes.shape[1])), np.float32)
-    _encode(*cloud, volumes, rows)
+    n_axes = n_axes or cloud.codes.shape[1]
+    if rows is None:
+        rows = np.zeros((len(volumes), moments_length(n_axes)), np.float32)
+    _encode(*cloud, volumes, n_axes, rows, rows.shape[1] - moments_length(n_axes))
     return rows
 
 
 @kernel
-def _encode(places: Places, codes: Codes, volumes: Extents, rows: NDArray[np.float32]) -> None:
-    n_axes = codes.shape[1]
+def _encode(
+    places: Places, codes: Codes, volumes: Extents, n_axes: int, rows: NDArray[np.float32], first_column: int
+) -> None:
     for v in range(len(volumes)):
         members, weights = members_of(places, volumes[v])
         if not len(members):
@@ -39,7 +53,7 @@ def _encode(places: Places, codes: Codes, volumes: Extents, rows: NDArray[np.flo
             np.empty((len(members), _N_PHASES * n_axes), np.float32),
         )
         for i in range(len(members)):
-            code = codes[members[i]]
+            code = codes[members[i], -n_axes:]
             for axis in range(n_axes):
                 ours[i, axis] = code[axis]
             for phase in range(_N_PHASES):
@@ -49,7 +63,7 @@ def _encode(places: Places, codes: Codes, volumes: Extents, rows: NDArray[np.flo
                 weight, target = np.float32(weights[i] * np.exp(-distance)), weighted[i, phase * n_axes :]
                 for axis in range(n_axes):
                     target[axis] = weight * code[axis]
-        products, row, filled = weighted.T @ ours, rows[v], 0
+        products, row, filled = weighted.T @ ours, rows[v, first_column:], 0
         for line in range(len(products)):
             diagonal, source, target = line % n_axes, products[line], row[filled:]
             for axis in range(diagonal + 1):

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from longwatch.events.bags import encoding_length
+from longwatch.events.bags import MOMENT_AXES, encoding_length
 from longwatch.events.calibration import Calibration
 from longwatch.events.cloud import Projection
 from longwatch.events.codebook import SHARE, Codebook
 from longwatch.events.extent import ExtentRule
 from longwatch.events.hough import HoughDetector
 from longwatch.events.model import ClassQuality, Model
+from longwatch.events.moments import moments_length
 from longwatch.events.settings import TrainingSettings
 from longwatch.events.verifier import Verifier
 from longwatch.events.voting import Shape
@@ -97,6 +98,11 @@ def unpack_events(description: dict[str, Any], arrays: Arrays) -> Model:
         raise ValueError("its labels and classes differ in number")
     matrix = array("projection/matrix", N_VALUES, None)
     vocabulary = words("verifier/vocabulary")
+    # Format 1 had no moments, which is the same as giving them no weight.
+    lacking = moments_length(MOMENT_AXES) if description["format_version"] == 1 else 0
+    weights = array("verifier/weights", len(labels), encoding_length(vocabulary) - lacking)
+    if matrix.shape[1] < MOMENT_AXES:
+        raise ValueError("projection/matrix is malformed")
     return Model(
         labels=labels,
         threshold=positive(description, "threshold"),
@@ -110,7 +116,7 @@ def unpack_events(description: dict[str, Any], arrays: Arrays) -> Model:
         detectors=tuple(detector(number, entry) for number, entry in enumerate(classes)),
         verifier=Verifier(
             vocabulary,
-            array("verifier/weights", len(labels), encoding_length(vocabulary)),
+            np.pad(weights, [(0, 0), (0, lacking)]),
             array("verifier/biases", len(labels), dtype=np.float64),
         ),
         calibration=Calibration(

@@ -10,7 +10,7 @@ from longwatch.geometry import Extents
 _DUPLICATE_SHARE = 0.35
 _JOIN_OVERLAP = 0.25
 _PAUSE_SECONDS = 0.7
-_JOIN_SHARE = 0.25
+_JOIN_SHARE = 0.5
 
 
 @kernel
@@ -22,6 +22,24 @@ def unbroken(places: Places, volumes: Extents) -> NDArray[np.bool_]:
         for i in range(1, len(members)):
             found[v] &= places[members[i], 0] - places[members[i - 1], 0] < _PAUSE_SECONDS
     return found
+
+
+@kernel
+def distinct(volumes: Extents, most_iou: float, most: int) -> NDArray[np.intp]:
+    """Going down the list, the first `most` volumes that overlap none already taken by more than `most_iou`."""
+    kept, n_kept, contents = np.empty(most, np.intp), 0, np.ones(len(volumes))
+    for i in range(len(volumes)):
+        if n_kept == most:
+            break
+        for axis in range(3):
+            contents[i] *= volumes[i, 1, axis] - volumes[i, 0, axis]
+        new = True
+        for other in kept[:n_kept]:
+            shared = _share(volumes[i], volumes[other], 0, 3) * min(contents[i], contents[other])
+            new &= shared <= most_iou * (contents[i] + contents[other] - shared)
+        kept[n_kept] = i
+        n_kept += new
+    return kept[:n_kept]
 
 
 def suppress(

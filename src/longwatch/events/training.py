@@ -1,36 +1,28 @@
 """Learning a model from examples: every stage, in order."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from longwatch.events.bags import encode_volumes
 from longwatch.events.calibration import evidence_of, fit_sharpness
-from longwatch.events.cloud import Cloud, Codes, Projection, members_of
+from longwatch.events.cloud import Cloud, Projection, members_of
 from longwatch.events.examples import Examples
 from longwatch.events.hough import learn_hough
+from longwatch.events.marks import settle_examples
 from longwatch.events.model import Hypotheses, Model, collect, hough_evidence
-from longwatch.events.placing import place_events
 from longwatch.events.settings import TrainingSettings
+from longwatch.events.unmarked import likely
 from longwatch.events.validation import validate
-from longwatch.events.verifier import N_WORDS, Verifier, learn_svm, verifier_signs
+from longwatch.events.verifier import N_WORDS
+from longwatch.events.verifying import learn_verifier
 from longwatch.events.words import learn_words
 from longwatch.features.settings import FeatureSettings
-from longwatch.geometry import Extents, centres, ious
 from longwatch.motion.settings import MotionSettings
-
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+from longwatch.types import Mapper
 
 _PROJECTION_SAMPLE = 8000
-_MOST_VERIFIER_ROWS = 1000
-
-
-def count_tasks(n_classes: int) -> int:
-    """How many tasks `learn_model` hands to `each`."""
-    return 5 + 2 * n_classes
+_MOST_HYPOTHESES = 8000
 
 
 def learn_model(
@@ -39,8 +31,9 @@ def learn_model(
     features: FeatureSettings,
     settings: TrainingSettings,
     each: Mapper = map,
-) -> Model:
-    """Train every stage. `each` maps a function over independent tasks, in order."""
+    progress: Callable[[int, int], None] = lambda *_: None,
+) -> tuple[Model, Hypotheses]:
+    """Train every stage. Returns the model, and the likely events that nobody marked."""
     rng = np.random.default_rng(settings.seed)
     labels = range(len(examples.labels))
     # Half of the sample is from the events, which may be a small part of all that moves.
@@ -49,27 +42,33 @@ def learn_model(
         [rng.permutation(points)[: _PROJECTION_SAMPLE // 2] for points in (in_events, len(examples.places))]
     )
     projection = Projection.fit(examples.values[sample], settings.descriptors)
-    codes, mirrored_codes = each(
-        lambda mirrored: projection.encode(examples.values, mirrored=mirrored), (False, True)
+    cloud = Cloud(
+        examples.places, np.concatenate(list(each(projection.encode, np.array_split(examples.values, 4))))
     )
+    codes, mirrored_codes = cloud.codes, cloud.codes * projection.mirror_signs
     vocabulary = learn_words(np.concatenate([codes[sample], mirrored_codes[sample]]), N_WORDS, rng)
-    examples = replace(examples, events=place_events(examples, codes, mirrored_codes, vocabulary))
+    progress(1, 4)
+    examples = settle_examples(examples, cloud, projection.mirror_signs, each)
+    progress(2, 4)
 
     learnt = list(each(lambda label: learn_hough(examples, label, codes, mirrored_codes, settings), labels))
     detectors = tuple(detector for detector, _, _ in learnt)
     found = collect([(volumes, scores) for _, volumes, scores in learnt], examples.places)
+    found = found.where(np.argsort(-hough_evidence(found, detectors)[:, 0], kind="stable")[:_MOST_HYPOTHESES])
+    progress(3, 4)
 
-    verifier, margins = _learn_verifier(
-        examples, found, hough_evidence(found, detectors)[:, 0], (codes, mirrored_codes), vocabulary, each
+    verifier, event_margins, margins = learn_verifier(
+        examples, found, projection, (codes, mirrored_codes), vocabulary, each
     )
-    event_margins, found_margins = np.split(margins, [len(examples.events)])
-    evidence = (
-        evidence_of(found_margins, found.classes) if settings.verify else hough_evidence(found, detectors)
-    )
+    evidence = evidence_of(margins, found.classes) if settings.verify else hough_evidence(found, detectors)
+    suspects, incomplete = likely(examples, found, evidence)
+    if incomplete:
+        examples = replace(examples, unknown=np.concatenate([examples.unknown, found.volumes[suspects]]))
     calibration, repeats, threshold, quality = validate(
         examples, found, evidence, event_margins.argmax(axis=1)
     )
-    return Model(
+    progress(4, 4)
+    model = Model(
         labels=examples.labels,
         threshold=threshold,
         quality=quality,
@@ -83,46 +82,7 @@ def learn_model(
         repeats=repeats,
         sharpness=fit_sharpness(event_margins, examples.classes),
     )
-
-
-def _learn_verifier(
-    examples: Examples,
-    found: Hypotheses,
-    strengths: NDArray[np.float64],
-    codes: tuple[Codes, Codes],
-    vocabulary: Codes,
-    each: Mapper,
-) -> tuple[Verifier, NDArray[np.float64]]:
-    """Return the verifier, and its held-out margins on the events and then the hypotheses."""
-    strongest = found.volumes[np.argsort(-strengths, kind="stable")[: 2 * _MOST_VERIFIER_ROWS]]
-    distinct = strongest[~np.tril(ious(strongest, strongest) > 0.6, -1).any(axis=1)][:_MOST_VERIFIER_ROWS]
-    empty = np.array(
-        [[[-2.0, 0, 0], [-1, 1, 1]]]
-    )  # before the footage: a negative even for a lone class of clips
-    taught = np.concatenate([examples.events, examples.rejected, distinct, empty])
-    judged = np.concatenate([examples.events, found.volumes])
-    plain, mirrored, judged_rows = each(
-        lambda job: encode_volumes(Cloud(examples.places, job[0]), vocabulary, job[1]),
-        [(codes[0], taught), (codes[1], taught), (codes[0], judged)],
+    found = found._replace(scores=calibration.probabilities(evidence, found.classes)).where(suspects)
+    return model, found.where(
+        np.flatnonzero(~examples.amid_ongoing(found.volumes, found.classes).any(axis=1))
     )
-    rows = np.concatenate([plain, mirrored])
-    mean = rows.mean(axis=0)  # centred rows converge several times faster
-    rows -= mean
-    judged_rows -= mean
-    taught_folds, judged_folds = _folds_of(taught, examples), _folds_of(judged, examples)
-    taught_folds[-1] = -1  # never held out
-    svms = each(
-        lambda label: learn_svm(
-            rows, verifier_signs(examples, taught, label), taught_folds, judged_rows, judged_folds
-        ),
-        range(len(examples.labels)),
-    )
-    weights, biases, margins = map(np.array, zip(*svms, strict=True))
-    return Verifier(vocabulary, weights, biases - weights @ mean), margins.T
-
-
-def _folds_of(volumes: Extents, examples: Examples) -> NDArray[np.int8]:
-    """A volume is held out with the event that it overlaps most, or else with its stretch of footage."""
-    overlaps = ious(volumes, examples.events)
-    by_time = examples.stretch_folds[examples.stretch_at(centres(volumes)[:, 0])]
-    return np.where(overlaps.any(axis=1), examples.event_folds[overlaps.argmax(axis=1)], by_time)

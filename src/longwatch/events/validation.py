@@ -28,16 +28,20 @@ def validate(
 ) -> Validation:
     """`evidence` is each hypothesis's, and `named` each event's likeliest class, both from outside their folds."""
     labels = range(len(examples.labels))
-    # What lies on an event that nobody checked is neither a hit nor false.
-    known = ~ious(found.volumes, examples.unknown).any(axis=1) | ious(found.volumes, examples.events).any(
-        axis=1
-    )
-    found, evidence = found.where(np.asarray(known)), evidence[known]
-    calibration = _calibrate(examples, found, evidence)
+    rows, hits = trial_of(examples, found, evidence)
+    calibration = Calibration.fit(evidence[rows], found.classes[rows], hits, len(examples.labels))
+    calibration = calibration.warier(int(np.count_nonzero(~hits)))
+    known = _known(examples, found)
+    found, evidence = found.where(known), evidence[known]
     found = found._replace(scores=calibration.probabilities(evidence, found.classes))
     repeats = tuple(_repeats(examples, found, label) for label in labels)
     truths = [_truths(examples, label, repeats[label]) for label in labels]
-    outcomes = [_outcome(found, label, repeats[label], truths[label], HIT_IOU) for label in labels]
+    outcomes = [
+        _ongoing_outcome(examples, found, label)
+        if examples.ongoing[label]
+        else _outcome(found, label, repeats[label], truths[label], HIT_IOU)
+        for label in labels
+    ]
     all_scores, all_hits = map(np.concatenate, zip(*outcomes, strict=True))
     threshold = best_threshold(all_scores, all_hits, sum(map(len, truths)))
     quality = tuple(
@@ -73,20 +77,31 @@ def quality_of(
     )
 
 
-def _calibrate(examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]) -> Calibration:
-    chosen, hits = [], []
+def trial_of(
+    examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """The hypotheses that outdo their neighbours and can be judged, and which of them lie on a marked event."""
+    chosen, hits, known = [], [], _known(examples, found)
     for label in range(len(examples.labels)):
-        ours = np.flatnonzero(found.classes == label)
+        ours = np.flatnonzero(known & (found.classes == label))
         ours = ours[suppress(found.volumes[ours], evidence[ours, 0])[0]]
         hit = (ious(found.volumes[ours], examples.events[examples.classes == label]) >= HIT_IOU).any(axis=1)
         chosen.append(ours)
         hits.append(hit)
-    rows = np.concatenate(chosen)
-    return Calibration.fit(evidence[rows], found.classes[rows], np.concatenate(hits), len(examples.labels))
+    return np.concatenate(chosen), np.concatenate(hits)
+
+
+def _known(examples: Examples, found: Hypotheses) -> NDArray[np.bool_]:
+    """What lies on an event that nobody checked is neither a hit nor false."""
+    return np.asarray(
+        ~ious(found.volumes, examples.unknown).any(axis=1) | ious(found.volumes, examples.events).any(axis=1)
+    )
 
 
 def _truths(examples: Examples, label: int, join: bool) -> Extents:
     """A class's events; with `join`, those that abut in one place count as one."""
+    if examples.ongoing[label]:
+        return np.asarray(examples.labelled[examples.labelled_classes == label])
     events: Extents = examples.events[examples.classes == label]
     if not join:
         return events
@@ -106,11 +121,13 @@ def _truths(examples: Examples, label: int, join: bool) -> Extents:
 
 def _repeats(examples: Examples, found: Hypotheses, label: int) -> bool:
     """Whether a class goes on for as long as it likes: its labels abut, or joining finds them better."""
+    if examples.ongoing[label]:
+        return True
     events, joined = _truths(examples, label, False), _truths(examples, label, True)
     apart, together = (
         average_precision(*_outcome(found, label, join, joined, 0.3), len(joined)) for join in (False, True)
     )
-    return together > apart + (0.03 if len(joined) > 0.7 * len(events) else -0.1)
+    return together > apart + (0.03 + 1 / len(events) if len(joined) > 0.7 * len(events) else -0.1)
 
 
 def _outcome(
@@ -119,3 +136,14 @@ def _outcome(
     """The scores of a class's detections, and which of them are hits."""
     volumes, scores = settle(found, label, join)
     return scores, match_greedily(ious(volumes, truths), scores, least_iou)
+
+
+def _ongoing_outcome(
+    examples: Examples, found: Hypotheses, label: int
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The best detection in each labelled time is a hit. The others there may be true too, and do not count."""
+    volumes, scores = settle(found, label, True)
+    amid = examples.amid_ongoing(volumes, label)
+    hits = match_greedily(amid.astype(np.float64), scores, 0.5)
+    counted = hits | ~amid.any(axis=1)
+    return scores[counted], hits[counted]

@@ -1,6 +1,7 @@
 """The verification SVMs: one a class, all judging the same encoding of a hypothesis."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,6 @@ from longwatch.events.svm import Solution, balanced_costs, solve_svm
 from longwatch.geometry import Extents, ious
 
 N_WORDS = 64
-_COST = 3.0
 _TOLERANCE = 0.02
 _POSITIVE_IOU = 0.4
 _CONTRADICTION = 2.4
@@ -36,6 +36,18 @@ class Verifier:
         return np.asarray(encode_volumes(cloud, self.vocabulary, volumes) @ self.weights.T + self.biases)
 
 
+class Svms(NamedTuple):
+    """One class's SVM, and one without each fold.
+
+    Attributes:
+        mirrored: Whether mirror images are learnt from.
+    """
+
+    whole: Solution
+    parts: list[Solution]
+    mirrored: bool
+
+
 def verifier_signs(examples: Examples, volumes: Extents, label: int) -> NDArray[np.int8]:
     """1 for a volume that is an event of the class, -1 for one that is not, 0 for a near miss."""
     true = (ious(volumes, examples.events[examples.classes == label]) >= _POSITIVE_IOU).any(axis=1)
@@ -47,31 +59,34 @@ def verifier_signs(examples: Examples, volumes: Extents, label: int) -> NDArray[
     )
 
 
-def learn_svm(
+def learn_svms(
     rows: NDArray[np.float32],
     signs: NDArray[np.int8],
     folds: NDArray[np.int8],
-    held_out_rows: NDArray[np.float32],
-    held_out_folds: NDArray[np.int8],
-) -> tuple[NDArray[np.float32], float, NDArray[np.float64]]:
-    """Return one class's weights and bias, and its margin on each held-out row from an SVM without that row's fold.
+    n_folds: int,
+    cost: float,
+    earlier: Svms | None = None,
+) -> Svms:
+    """`rows` holds every volume and then its mirror image; `earlier` was learnt from nearly the same signs.
 
-    `rows` holds every volume and then its mirror image. Mirror images are learnt from unless they contradict
-    the originals, as they do where only the direction tells one class from another.
+    Mirror images are learnt from unless they contradict the originals, as they do where only the direction
+    tells one class from another.
     """
 
     def solve(chosen: NDArray[np.int8], start: Solution | None = None) -> Solution:
         return solve_svm(
-            rows, chosen, balanced_costs(chosen, _COST), nonnegative=False, tolerance=_TOLERANCE, start=start
+            rows, chosen, balanced_costs(chosen, cost), nonnegative=False, tolerance=_TOLERANCE, start=start
         )
 
-    plain, both = np.concatenate([signs, np.zeros_like(signs)]), np.tile(signs, 2)
-    without, mirrored = solve(plain), solve(both)
-    chosen, whole = (
-        (plain, without) if mirrored.primal > _CONTRADICTION * without.primal else (both, mirrored)
-    )
-    margins = np.zeros(len(held_out_rows))
-    for fold in np.unique(held_out_folds):
-        part = solve(chosen * np.tile(folds != fold, 2), whole)
-        margins[held_out_folds == fold] = held_out_rows[held_out_folds == fold] @ part.weights + part.bias
-    return whole.weights, whole.bias, margins
+    choices = np.concatenate([signs, np.zeros_like(signs)]), np.tile(signs, 2)
+    if earlier:
+        mirrored, whole = earlier.mirrored, solve(choices[earlier.mirrored], earlier.whole)
+    else:
+        solutions = list(map(solve, choices))
+        mirrored = solutions[1].primal <= _CONTRADICTION * solutions[0].primal
+        whole = solutions[mirrored]
+    parts = [
+        solve(choices[mirrored] * np.tile(folds != fold, 2), earlier.parts[fold] if earlier else whole)
+        for fold in range(n_folds)
+    ]
+    return Svms(whole, parts, mirrored)

@@ -1,6 +1,6 @@
 """What the three descriptors pool: per-cell sums of flow, gradient orientation and Haar responses.
 
-Every channel is non-negative, so a mirror image only reorders them.
+Every channel is non-negative, so reversing an axis only reorders them.
 """
 
 import cv2
@@ -17,8 +17,6 @@ HOG3D = slice(5, 15)
 ESURF = slice(15, 21)
 """The positive and negative parts of the Haar responses in x, y and t: sums and absolute sums, recombined."""
 N_CHANNELS = 21
-MIRRORED = np.array([1, 0, 2, 3, 4, 6, 5, 8, 7, 9, 10, 12, 11, 14, 13, 16, 15, 17, 18, 19, 20])
-"""The channel that each becomes when left and right are swapped."""
 
 _MOVING_LEVELS = (1.5, 8.0)
 """A cell moves if its grey level changes by this much a step: the least, and the most that noise raises it to."""
@@ -34,6 +32,17 @@ _AXES_XYT = np.array(
 ) / np.float32(3**0.5)
 _NEIGHBOUR_COSINE = np.float32(5**0.5 / 3)
 _STILL_PX_PER_STEP = np.float32(0.2)
+
+
+def flipped_channels(axis: int) -> NDArray[np.intp]:
+    """The channel that each becomes when an axis of (t, y, x) is reversed."""
+    signs_xyt = np.where(np.arange(3) == 2 - axis, -1, 1)
+    channels = np.arange(N_CHANNELS)
+    # Pairs of opposite channels. Reversing time reverses the flow on both axes.
+    channels[:4] ^= np.repeat(signs_xyt[:2] * signs_xyt[2] < 0, 2)
+    channels[ESURF] = ESURF.start + (np.arange(6) ^ np.repeat(signs_xyt < 0, 2))
+    channels[HOG3D] = HOG3D.start + np.abs(_AXES_XYT * signs_xyt @ _AXES_XYT.T).argmax(axis=1)
+    return channels
 
 
 def cell_channels(

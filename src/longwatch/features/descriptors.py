@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
-from longwatch.features.channels import ESURF, HOF, HOG3D, MIRRORED
+from longwatch.features.channels import ESURF, HOF, HOG3D
 from longwatch.features.settings import SUPPORT_TIME_CELLS
 
 DescriptorName = Literal["hof", "hog3d", "esurf"]
@@ -61,16 +61,11 @@ def describe(
     return values
 
 
-def mirrored_columns() -> NDArray[np.intp]:
-    """`values[:, mirrored_columns()]` describes the same points in a mirror image of the video."""
-    return np.concatenate(
-        [
-            np.arange(N_VALUES)[COLUMNS[name]]
-            .reshape(layout.shape)[:, :, ::-1, MIRRORED[layout.channels] - layout.channels.start]
-            .ravel()
-            for name, layout in LAYOUTS.items()
-        ]
-    )
+def flow_of(values: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """Roughly how much flow there is round each point, in pixels of its level: the softening gives it away."""
+    shares = (values[:, COLUMNS["hof"]] / UNIT_LEVELS) ** 2
+    moving = shares.reshape(len(values), *LAYOUTS["hof"].shape)[..., :-1].sum(axis=(1, 2, 3, 4))
+    return np.asarray(moving / np.maximum(1 - shares.sum(axis=1), 0.05))
 
 
 @kernel

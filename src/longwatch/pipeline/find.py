@@ -8,10 +8,12 @@ import numpy as np
 
 from longwatch.clock.when import When
 from longwatch.errors import LabelError, OptionError
-from longwatch.events.cloud import Projection, members_of
-from longwatch.events.likeness import Exemplar, Query
+from longwatch.events.cloud import Cloud, Projection, members_of
+from longwatch.events.likeness import Query
 from longwatch.events.locate import locate
+from longwatch.events.marks import lone_marks, place_loose
 from longwatch.events.model import Hypotheses, collect
+from longwatch.events.placing import Marks
 from longwatch.events.settings import TrainingSettings
 from longwatch.features.points import Points
 from longwatch.geometry import volume_of
@@ -30,7 +32,7 @@ from longwatch.pipeline.sweep import check_search, findings_of, sweep, windows_o
 from longwatch.pipeline.teaching import evenly, require_brief, span_of, timed
 from longwatch.places.where import Where
 from longwatch.spans import Span, join_spans
-from longwatch.types import Event, Progress, Results, StrPath
+from longwatch.types import Event, Mapper, Progress, Results, StrPath
 
 USUAL_TOP = 100
 MOST_EXAMPLES = 200
@@ -125,14 +127,27 @@ def _read_examples(
     ]
 
 
-def _exemplar(example: Event, points: Points, projection: Projection) -> Exemplar:
-    cloud = projection.cloud(points)
-    volume = (
-        volume_of(*span_of(example), example.box) if example.box else locate(cloud.places, *span_of(example))
+def _place(
+    examples: Sequence[Event], contexts: Sequence[Points], projection: Projection, each: Mapper
+) -> tuple[Cloud, Marks]:
+    """The examples' surroundings end to end, and the volume that each example means."""
+    clouds, volumes, cursor_seconds = list(map(projection.cloud, contexts)), [], 0.0
+    for example, (places, _) in zip(examples, clouds, strict=True):
+        start, end = span_of(example)
+        volume = volume_of(start, end, example.box) if example.box else locate(places, start, end)
+        if volume is None or len(members_of(places, volume)[0]) < _LEAST_POINTS:
+            raise _motionless(example)
+        shift_seconds = cursor_seconds + _CONTEXT_SECONDS - start
+        places[:, 0] += shift_seconds
+        volumes.append(volume + np.array([shift_seconds, 0, 0]))
+        cursor_seconds += end - start + 3 * _CONTEXT_SECONDS
+    cloud = Cloud(*map(np.concatenate, zip(*clouds, strict=True)))
+    classes = np.unique([example.label for example in examples], return_inverse=True)[1]
+    marks = Marks(
+        np.array(volumes), classes, np.array([not one.box for one in examples]), np.arange(len(examples))
     )
-    if volume is None or len(members_of(cloud.places, volume)[0]) < _LEAST_POINTS:
-        raise _motionless(example)
-    return Exemplar(volume, cloud, projection.encode(points["values"], mirrored=True))
+    marks = marks._replace(free=marks.free & ~lone_marks(cloud.places, marks))
+    return cloud, marks._replace(volumes=place_loose(cloud, projection.mirror_signs, marks, each))
 
 
 def _motionless(example: Event) -> LabelError:
@@ -161,20 +176,16 @@ def _search(
     values = np.concatenate([*sampled, *(points["values"][:: len(contexts)] for points in contexts)])
     projection = Projection.fit(values[:: len(values) // 8000 + 1], TrainingSettings().descriptors)
     ordinary = list(library.runner.map(lambda window: sketched_cloud(library, *window, projection), sample))
-    exemplars = [_exemplar(*pair, projection) for pair in zip(examples, contexts, strict=True)]
+    around, marks = _place(examples, contexts, projection, library.runner.map)
     if not any(len(cloud.places) for cloud in ordinary):
-        ordinary = [projection.cloud(contexts[0])]
+        ordinary = [around]
     labels = sorted({example.label for example in examples})
-    queries = list(
-        library.runner.map(
-            lambda label: Query.fit(
-                [one for one, row in zip(exemplars, examples, strict=True) if row.label == label],
-                ordinary,
-                len(sample) / max(len(busy), 1),
-            ),
-            labels,
-        )
-    )
+
+    def pose(label: int) -> Query:
+        volumes = marks.volumes[marks.classes == label]
+        return Query.fit(around, projection.mirror_signs, volumes, ordinary, len(sample) / max(len(busy), 1))
+
+    queries = list(library.runner.map(pose, range(len(labels))))
 
     def search(recording: Recording, span: Span) -> Hypotheses:
         cloud = sketched_cloud(library, recording, span, projection)

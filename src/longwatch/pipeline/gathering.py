@@ -14,7 +14,7 @@ from longwatch.pipeline.folds import MOST_FOLDS, deal_folds, fold_groups, needs_
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.library import Library
 from longwatch.pipeline.teaching import Lesson, require_examples, span_of
-from longwatch.spans import Span
+from longwatch.spans import Span, join_spans, shared_spans
 from longwatch.types import Box, Event
 
 _LEAST_POINTS = 3
@@ -23,8 +23,9 @@ _ANYWHERE = Box(-1e5, -1e5, 2e5, 2e5)
 
 def gather_examples(
     library: Library, lessons: Sequence[tuple[Footage, Lesson]], labels: tuple[str, ...], source: str
-) -> tuple[Examples, list[str]]:
-    """Return the training set, and notes on the examples that teach nothing or cannot be held out fairly."""
+) -> tuple[Examples, list[tuple[Footage, float]], list[str]]:
+    """Return the training set; the video of each stretch, and what was added to its times; and notes on
+    the examples that teach nothing or cannot be held out fairly."""
     # Wide enough that nothing votes from one span into the next.
     gap_seconds = 2 + max(
         end - start for _, lesson in lessons for start, end in map(span_of, lesson.examples)
@@ -32,6 +33,8 @@ def gather_examples(
     by_blocks = needs_blocks(lessons)
     places, values, stretches, groups, notes = [], [np.empty(0, POINT)["values"]], [], [], []
     placed: dict[str, list[tuple[Event, Extents]]] = defaultdict(list)
+    sources: list[tuple[Footage, float]] = []
+    checked: list[Span] = []
     cursor_seconds = 0.0
     for footage, lesson in lessons:
         for start, end in lesson.spans:
@@ -50,12 +53,17 @@ def gather_examples(
                         notes.append(
                             f"{row.origin or row.video}: no movement was seen in this {row.label!r}, so it is left out."
                         )
+            checked += [
+                (low + shift, high + shift)
+                for low, high in shared_spans(join_spans(lesson.checked), [(start, end)])
+            ]
             here[:, 0] += shift
             places.append(here)
             values.append(points["values"])
             for block, group in fold_groups(footage, lesson, (start, end), by_blocks):
                 stretches.append(np.add(block, shift))
                 groups.append(group)
+                sources.append((footage, shift))
             cursor_seconds += end - start + gap_seconds
 
     rows = [row for row, _ in placed["examples"]]
@@ -75,6 +83,9 @@ def gather_examples(
                 f"{label!r}: all examples are from one subject or stretch of video, so its figures flatter it."
             )
     durations = {footage.path: footage.duration_seconds for footage, _ in lessons}
+    whole = np.array([span_of(row) == (0, durations[row.video]) for row in rows])
+    # Among labelled ranges, one that happens to fill its video is no trimmed clip.
+    trimmed = whole & (np.bincount(classes, whole) / np.bincount(classes) >= 0.5)[classes]
     examples = Examples(
         labels=labels,
         places=np.concatenate(places),
@@ -82,13 +93,18 @@ def gather_examples(
         events=events,
         classes=classes,
         boxed=np.array([row.box is not None for row in rows]),
-        trimmed=np.array([span_of(row) == (0, durations[row.video]) for row in rows]),
+        trimmed=trimmed,
         event_folds=event_folds,
         stretches=np.array(stretches),
         stretch_folds=group_folds[stretch_groups],
         rejected=_volumes(rejected),
         rejected_classes=np.array([labels.index(row.label) for row, _ in rejected], np.intp),
         unknown=_volumes(placed["unknown"]),
+        checked=np.concatenate([np.reshape(checked, (-1, 2)), events[trimmed][..., 0]]),
+        labelled=events,
+        labelled_classes=classes,
+        origins=np.arange(len(events)),
+        ongoing=np.zeros(len(labels), np.bool_),
     )
     if (
         sum(sizes(events)[:, 0]) > 0.9 * sum(end - start for start, end in stretches)
@@ -98,7 +114,7 @@ def gather_examples(
             "Nearly all of this footage is examples. That suits `classify`, but `detect` will mistake other "
             "movement for them: add ordinary footage, as rows with a video and no label."
         )
-    return examples, notes
+    return examples, sources, notes
 
 
 def _volumes(placed: Sequence[tuple[Event, Extents]]) -> Extents:

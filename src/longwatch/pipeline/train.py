@@ -1,16 +1,19 @@
 """Learning the labelled classes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
+
+import numpy as np
 
 from longwatch.errors import OptionError
 from longwatch.events.model import Model
 from longwatch.events.settings import TrainingSettings
-from longwatch.events.training import count_tasks, learn_model
+from longwatch.events.training import learn_model
 from longwatch.features.settings import FeatureSettings
+from longwatch.geometry import centres
 from longwatch.groups.settings import LatentSettings
 from longwatch.labels.check import require_videos
 from longwatch.labels.names import unify_labels
@@ -23,6 +26,7 @@ from longwatch.pipeline.census import open_census
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.gathering import gather_examples
 from longwatch.pipeline.groups import teach_groups
+from longwatch.pipeline.inputs import event_of
 from longwatch.pipeline.labelled import open_labelled, require_readable
 from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, refuse_people, save_model
@@ -136,12 +140,19 @@ def _teach_events(
     features: FeatureSettings,
     training: TrainingSettings,
 ) -> Model:
-    gathered, notes = gather_examples(library, lessons, labels, source)
-    done = count(1)
-
-    def each(work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
-        for result in library.runner.map(work, tasks):
-            library.progress("Learning", next(done), count_tasks(len(labels)))
-            yield result
-
-    return replace(learn_model(gathered, MotionSettings(), features, training, each), notes=tuple(notes))
+    examples, sources, notes = gather_examples(library, lessons, labels, source)
+    model, likely = learn_model(
+        examples,
+        MotionSettings(),
+        features,
+        training,
+        library.runner.map,
+        partial(library.progress, "Learning"),
+    )
+    suspects = []
+    for number in np.argsort(-likely.scores, kind="stable"):
+        volume = likely.volumes[number]
+        footage, shift_seconds = sources[examples.stretch_at(centres(volume)[:1])[0]]
+        own = volume - np.array([shift_seconds, 0, 0])
+        suspects.append(event_of(footage, labels[likely.classes[number]], own, likely.scores[number]))
+    return replace(model, notes=tuple(notes), suspects=tuple(suspects))

@@ -1,0 +1,24 @@
+"""Showing what `train` took for events that nobody marked."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from longwatch.cli.messages import say
+from longwatch.types import Event
+from longwatch.wording import clock, counted, printable
+
+_MOST_SHOWN = 10
+
+
+def tell_suspects(suspects: Sequence[Event], out: Path | None) -> None:
+    """`out` is where they were all saved, if they were."""
+    if not suspects:
+        return
+    say(f"{counted(len(suspects), 'unmarked event')} may be real, and did not count against any class:")
+    for one in suspects[:_MOST_SHOWN]:
+        times = f"{clock(one.start_seconds or 0)}-{clock(one.end_seconds or 0)}"
+        say(f"  {printable(one.label)}? {printable(one.video.name)} {times} (score {one.score:.2f})")
+    if out:
+        say(f"All are in {out}. Set each verdict to yes or no, and train on that file too.")
+    else:
+        say("To check them all, add --suspects FILE.csv.")

@@ -1,0 +1,46 @@
+"""Events that nobody marked: in unchecked footage, whatever looks about as much like a class as its examples do."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longwatch.events.calibration import Calibration
+from longwatch.events.examples import Examples
+from longwatch.events.model import Hypotheses
+from longwatch.events.suppression import suppress
+from longwatch.events.validation import trial_of
+
+_DOUBTFUL = 0.25
+_LIKELY = 0.6
+"""Both are shares of the score that a marked event gets from outside its fold."""
+_INCOMPLETE_SHARE = 0.3
+
+
+def doubtful(examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]) -> Hypotheses:
+    """The hypotheses that are not safe to learn as false."""
+    rows, scores, _, unmarked = _compare(examples, found, evidence)
+    return found.where(rows[unmarked & (scores > _DOUBTFUL)])
+
+
+def likely(
+    examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], bool]:
+    """The hypotheses worth a person's look, one a place; and whether the labels do seem to be incomplete.
+
+    They do if many of the very best hypotheses are unmarked. A poor model's mistakes seldom rank that high.
+    """
+    rows, scores, hits, unmarked = _compare(examples, found, evidence)
+    best = np.argsort(-scores, kind="stable")[: max(int(hits.sum()) * 2 // 3, 1)]
+    chosen = np.flatnonzero(unmarked & (scores > _LIKELY))
+    chosen = chosen[suppress(found.volumes[rows[chosen]], scores[chosen])[0]]
+    return rows[chosen], bool(unmarked[best].sum() >= _INCOMPLETE_SHARE * len(best))
+
+
+def _compare(
+    examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
+    """The rows on trial, their scores over a marked event's, which are marked, and which nobody spoke of."""
+    rows, hits = trial_of(examples, found, evidence)
+    trial = evidence[rows], found.classes[rows]
+    scores = Calibration.fit(*trial, hits, len(examples.labels)).probabilities(*trial)
+    scores /= np.mean(scores[hits]) if hits.any() else np.inf
+    return rows, scores, hits, ~hits & examples.unchecked(found.volumes[rows])

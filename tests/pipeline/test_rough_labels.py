@@ -1,0 +1,74 @@
+"""Labels as people give them: few, loose, without boxes, and incomplete."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import longwatch
+from benchmarks.arena import render_arena
+from longwatch import Event
+
+
+def overlap_seconds(a, b):
+    return min(a.end_seconds, b.end_seconds) - max(a.start_seconds, b.start_seconds)
+
+
+@pytest.fixture(scope="module")
+def halves(taught):
+    marked = [e for label in ("jump", "wave") for e in [e for e in taught.events if e.label == label][:3]]
+    return marked, [e for e in taught.events if e not in marked]
+
+
+def test_unmarked_events_are_listed_and_still_found(halves, taught, index, precision_of):
+    marked, unmarked = halves
+    model = longwatch.train(marked, index=index)
+    scores = longwatch.evaluate(unmarked, model.suspects).mean
+    assert scores.n_hits >= 3 and scores.n_found - scores.n_hits <= 2
+    assert all(e.score is not None and e.verdict is None for e in model.suspects)
+    assert precision_of(model) > 0.8
+    assert longwatch.evaluate(unmarked, longwatch.detect(model, taught.video, index=index)).mean.n_hits >= 3
+
+
+def test_in_checked_footage_whatever_is_unmarked_is_false(halves, taught, index):
+    marked, unmarked = halves
+    model = longwatch.train([*marked, Event(video=taught.video, label="")], index=index)
+    assert model.suspects == ()
+    assert longwatch.evaluate(unmarked, longwatch.detect(model, taught.video, index=index)).mean.n_hits <= 1
+
+
+def test_a_rejected_suspect_is_not_offered_again(halves, index):
+    first = longwatch.train(halves[0], index=index).suspects[0]
+    again = longwatch.train([*halves[0], replace(first, verdict="no")], index=index).suspects
+    assert longwatch.evaluate([replace(first, score=None)], again).mean.n_hits == 0
+
+
+def test_loose_times_without_boxes_are_nearly_as_good_as_exact_labels(taught, index, precision_of):
+    errors = np.random.default_rng(0).uniform(-0.7, 0.7, (len(taught.events), 2)).tolist()
+    rows = [
+        replace(e, box=None, start_seconds=max(e.start_seconds + early, 0), end_seconds=e.end_seconds + late)
+        for e, (early, late) in zip(taught.events, errors, strict=True)
+    ]
+    assert precision_of(longwatch.train(rows, index=index)) > 0.75
+
+
+@pytest.fixture(scope="module")
+def arenas(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arena")
+    return render_arena(folder / "taught.mp4", 0, 4), render_arena(folder / "watched.mp4", 1, 4)
+
+
+def test_an_animal_seen_from_above_is_learnt_whichever_way_it_heads(arenas, index):
+    taught, watched = arenas
+    found = longwatch.detect(longwatch.train(taught, index=index), watched[0].video, min_score=0, index=index)
+    assert longwatch.evaluate(watched, found).mean.temporal_ap[0.3] > 0.7
+
+
+def test_long_labels_teach_something_that_goes_on(make_scene, still, index, tmp_path):
+    busy, other = (make_scene(f"walkers{seed}", seed=seed, events_per_action=2) for seed in (5, 6))
+    rows = [Event(video=busy.video, label="busy", start_seconds=t, end_seconds=t + 9) for t in (0, 9)]
+    model = longwatch.train([*rows, Event(video=still.video, label="")], index=index)
+    assert model.repeats == (True,) and model.quality[0].n_examples == 2
+    assert model.detectors[0].shape.duration_seconds == pytest.approx(2)
+    assert len(longwatch.detect(model, other.video, index=index)) > 0
+    assert len(longwatch.detect(model, still.video, index=index)) == 0
