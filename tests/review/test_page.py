@@ -27,7 +27,7 @@ def until(page, condition, argument=None):
 
 
 def playing(page):
-    until(page, "document.querySelector('video').played.length > 0")
+    until(page, "document.querySelector('video').getVideoPlaybackQuality().totalVideoFrames > 5")
 
 
 def go_to(page, seconds):
