@@ -217,3 +217,13 @@ def test_training_can_be_stopped_and_only_one_job_runs(serve, folder, guesses, t
     with pytest.raises(AssertionError, match="was stopped"):
         client.settled()
     assert not (tmp_path / "labels.review.model").exists()
+
+
+def test_groups_are_trained_too(serve, make_crowd, backbone):
+    crowd = make_crowd(1, n_rounds=2)
+    people = longwatch.People(boxes=crowd.video.parent, backbone=str(backbone))
+    client = serve(crowd.video, events=crowd.events, kind="groups", people=people)
+    for card in client.cards():
+        client.judge(card, "yes")
+    client.post("train")
+    assert {one["label"] for one in client.settled()["quality"]} == {event.label for event in crowd.events}

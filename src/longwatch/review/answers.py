@@ -71,11 +71,8 @@ class Answers:
         self._thumbnail = lru_cache(2000)(self._draw_thumbnail)
 
     def state(self, _: Asked) -> object:
-        desk, job = (
-            self._desk,
-            self._desk.jobs.status,
-        )  # first, so that a finished job's results are in the rest
-        standing = self._standing()
+        job = self._desk.jobs.status  # first, so that a finished job's results are in the rest
+        desk, standing = self._desk, self._standing()
         labels = set(standing.labels)
         return {
             "job": job,

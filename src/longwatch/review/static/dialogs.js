@@ -29,8 +29,10 @@ export function showQuality({ quality, earlierQuality, notes, modelFile }) {
   const percent = (share) => `${Math.round(100 * share)}%`;
   const rows = quality.map((now) => {
     const before = earlierQuality.find((one) => one.label === now.label);
-    const cell = (name, format = String) =>
-      element("td", {}, before && element("span", { className: "faint" }, `${format(before[name])} → `), format(now[name]));
+    const cell = (name, format = String) => {
+      const earlier = before && element("span", { className: "faint" }, `${format(before[name])} → `);
+      return element("td", {}, earlier, format(now[name]));
+    };
     const cells = [cell("n_examples"), cell("n_found"), cell("n_false"), cell("average_precision", percent)];
     return element("tr", {}, element("th", {}, now.label), ...cells);
   });

@@ -27,7 +27,8 @@ export function describe(event) {
   $("#inspector").className = `panel ${event ? "" : "browsing"}`;
   const facts = event ? [event.moment, lasting(event.end - event.start), STATES[event.verdict]] : [];
   const score = event?.score == null ? "" : ` ${event.score.toFixed(2)}`;
-  $("#subject").replaceChildren(...(event ? [dot(colourOf(event.label)), (event.label || "New event") + score] : ["Whole video"]));
+  const heading = event ? [dot(colourOf(event.label)), (event.label || "New event") + score] : ["Whole video"];
+  $("#subject").replaceChildren(...heading);
   tell("#source", [...facts, player.about?.name].filter(Boolean).join(" · "));
   $("#extent").hidden = !event;
   highlight(event?.id);
@@ -88,6 +89,7 @@ player.onFrame = (seconds) => {
   if (!event) return;
   const [first, last] = player.loop;
   const share = (length) => `${(100 * length) / (last - first)}%`;
-  Object.assign($("#extent").style, { left: share(event.start - first), width: share(Math.min(event.end, last) - event.start) });
-  $("#extent").style.setProperty("--colour", colourOf(event.label));
+  const { style } = $("#extent");
+  Object.assign(style, { left: share(event.start - first), width: share(Math.min(event.end, last) - event.start) });
+  style.setProperty("--colour", colourOf(event.label));
 };

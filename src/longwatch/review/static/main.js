@@ -15,6 +15,8 @@ import { drawShape } from "./zones.js";
 
 const work = (name, asked) => change(name, asked).then(poll);
 
+const acceptAs = (named) => named && accept(named.label);
+
 async function move(steps) {
   const event = await neighbour(current()?.id, steps);
   if (event) select(event);
@@ -63,7 +65,7 @@ const COMMANDS = [
   ["stop", [], "", () => work("stop")],
   ["quality", [], "", () => showQuality(store.state)],
   ...["zone", "line", "ignore"].map((kind) => [kind, [], "", () => drawShape(kind)]),
-  ...[..."123456789"].map((key) => [`class${key}`, [key], "", () => namedClasses()[key - 1] && accept(namedClasses()[key - 1].label)]),
+  ...[..."123456789"].map((key) => [`class${key}`, [key], "", () => acceptAs(namedClasses()[key - 1])]),
 ];
 const KEY_NAMES = { ArrowRight: "→", ArrowLeft: "←", " ": "Space", Escape: "Esc" };
 

@@ -10,7 +10,8 @@ export function watchTimeline(onClick, onDrag) {
     if (!track || down.button) return;
     const { left, width } = track.getBoundingClientRect();
     const [start, end] = [Number(track.dataset.start), Number(track.dataset.end)];
-    const shares = (event) => [down, event].map(({ clientX }) => clamp((clientX - left) / width, 0, 1)).sort((a, b) => a - b);
+    const shareOf = ({ clientX }) => clamp((clientX - left) / width, 0, 1);
+    const shares = (event) => [down, event].map(shareOf).sort((a, b) => a - b);
     const brush = track.appendChild(element("i", { className: "brush" }));
     const finish = () => {
       brush.remove();

@@ -17,7 +17,8 @@ async function save(action, shape) {
 
 export function showShapes() {
   const chips = (player.about?.shapes ?? []).map(({ kind, name }) => {
-    const properties = { className: "chip", title: `Remove this ${NOUNS[kind]}`, onclick: () => save("erase", { kind, name }) };
+    const onclick = () => save("erase", { kind, name });
+    const properties = { className: "chip", title: `Remove this ${NOUNS[kind]}`, onclick };
     return element("button", properties, element("small", {}, NOUNS[kind]), clipped(name), "×");
   });
   $("#shapes").replaceChildren(...chips);
