@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from longwatch.motion.steadying import steady
 from tests.motion.shapes import Mover, film, texture, things_in
 
 SHAPE = (216, 384)
@@ -109,3 +110,13 @@ def test_one_picture_a_second_stored_at_ten_is_no_clock():
     frames = film(12, Mover(0, 12, y=50, x=10, vx=20))
     (thing,) = things_in(frames[::10].repeat(10, axis=0))
     assert np.ptp(thing.boxes_tlbr[:, 1]) > 150
+
+
+def test_a_close_up_that_holds_all_the_edges_is_no_shaking_camera():
+    background = np.kron(np.random.default_rng(0).choice([30, 220], (10, 12)), np.ones((16, 16))).astype(
+        np.uint8
+    )
+    others = np.kron(np.random.default_rng(1).choice([90, 160], (10, 12)), np.ones((16, 16))).astype(np.uint8)
+    warped = np.roll(background, 1, axis=0)
+    warped[:, ::2] = 255 - background[:, ::2]
+    assert steady(np.stack([others, warped]), background, 20)[1].tolist() == [False, True]

@@ -72,3 +72,22 @@ def test_long_labels_teach_something_that_goes_on(make_scene, still, index, tmp_
     assert model.detectors[0].shape.duration_seconds == pytest.approx(2)
     assert len(longwatch.detect(model, other.video, index=index)) > 0
     assert len(longwatch.detect(model, still.video, index=index)) == 0
+
+
+def test_the_command_lists_suspects_and_learns_from_them_once_checked(halves, run, tmp_path):
+    longwatch.write_results(halves[0], tmp_path / "marked.csv")
+    status, _, err = run("train", "marked.csv", "--out", "a.model", "--suspects", "maybe.csv")
+    maybe = longwatch.read_labels(tmp_path / "maybe.csv").events
+    assert status == 0 and f"{len(maybe)} unmarked events may be real" in err
+    longwatch.write_results([replace(e, verdict="yes") for e in maybe], tmp_path / "maybe.csv")
+    assert run("train", "marked.csv", "maybe.csv", "--out", "a.model")[0] == 0
+    quality = longwatch.load_model(tmp_path / "a.model").quality
+    assert sum(one.n_examples for one in quality) == len(halves[0]) + len(maybe)
+    assert run("train", "marked.csv", "--out", "a.model", "--suspects", "maybe.csv")[0] == 2
+
+
+def test_rejected_movement_counts_against_every_class(halves, index):
+    marked, unmarked = halves
+    rejected = [replace(e, label="motion", verdict="no") for e in unmarked]
+    found = longwatch.detect(longwatch.train([*marked, *rejected], index=index), marked[0].video, index=index)
+    assert longwatch.evaluate(unmarked, found).mean.n_hits <= 1

@@ -19,6 +19,7 @@ from longwatch.cli.output import print_events, show
 from longwatch.cli.report import report
 from longwatch.cli.review import review
 from longwatch.cli.search import search
+from longwatch.cli.suspects import tell_suspects
 from longwatch.clock.dates import DateOrder
 from longwatch.errors import OptionError
 from longwatch.motion.settings import MotionSettings
@@ -149,6 +150,10 @@ def train(
     trust_guesses: Annotated[
         bool, typer.Option("--trust-guesses", help="Learn from rows that have a score and no verdict, too.")
     ] = False,
+    suspects: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the likely events that no label marks, for checking."),
+    ] = None,
     people: options.PeopleFile = None,
     detector: options.Detector = None,
     backbone: options.Backbone = None,
@@ -158,8 +163,16 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Learn the labelled classes, and show how well they are found."""
+    from longwatch.labels.write import check_output_path, check_replaceable
     from longwatch.report.tables import quality_table
 
+    if suspects:
+        if kind == "groups" or suspects.resolve() == out.resolve():
+            raise OptionError(
+                "--suspects is for events, not groups, and needs a file apart from the model's."
+            )
+        check_output_path(suspects)
+        check_replaceable(suspects)
     with progress_bars(quiet) as progress:
         model = longwatch.train(
             labels,
@@ -176,7 +189,11 @@ def train(
     for note in model.notes:
         say(f"note: {note}")
     show(quality_table(model))
+    likely = model.suspects if isinstance(model, longwatch.Model) else ()
+    if suspects:
+        longwatch.write_results(likely, suspects)
     if not quiet:
+        tell_suspects(likely, suspects)
         say(f"Saved as {out}.")
     raise typer.Exit(0 if model.read_in_full else 1)
 

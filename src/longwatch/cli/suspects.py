@@ -14,11 +14,11 @@ def tell_suspects(suspects: Sequence[Event], out: Path | None) -> None:
     """`out` is where they were all saved, if they were."""
     if not suspects:
         return
-    say(f"{counted(len(suspects), 'unmarked event')} may be real, and did not count against any class:")
+    say(f"{counted(len(suspects), 'unmarked event')} may be real:")
     for one in suspects[:_MOST_SHOWN]:
         times = f"{clock(one.start_seconds or 0)}-{clock(one.end_seconds or 0)}"
         say(f"  {printable(one.label)}? {printable(one.video.name)} {times} (score {one.score:.2f})")
     if out:
-        say(f"All are in {out}. Set each verdict to yes or no, and train on that file too.")
+        say(f"All are in {out}. Add a verdict column with yes or no, and train on that file too.")
     else:
         say("To check them all, add --suspects FILE.csv.")

@@ -17,7 +17,6 @@ _N_MEASURES = 4 + _N_SPEEDS
 _SPEED_EMPHASIS = 0.6
 _HISTOGRAM_EMPHASIS = 0.4
 _MEASURE_EMPHASIS = 0.15
-_MOMENT_EMPHASIS = 1.3
 MOMENT_AXES = 48
 
 
@@ -39,7 +38,6 @@ def encode_volumes(cloud: Cloud, vocabulary: Codes, volumes: Extents) -> NDArray
     rows = np.zeros((len(volumes), encoding_length(vocabulary)), np.float32)
     _encode(*cloud, nearest_words(cloud.codes, vocabulary, 1)[0][:, 0], vocabulary, volumes, rows)
     encode_moments(cloud, volumes, MOMENT_AXES, rows)
-    rows[:, -moments_length(MOMENT_AXES) :] *= _MOMENT_EMPHASIS
     return rows
 
 

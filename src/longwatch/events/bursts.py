@@ -11,7 +11,7 @@ from longwatch.spans import Span
 
 _SLACK_SECONDS = 0.6
 _LIVELY_SHARE = 0.35
-_BRIEF_SHARE = 0.7
+_RUNNING_ON_SECONDS = 1.2
 
 
 def cut_to_bursts(examples: Examples, volumes: Extents) -> Extents:
@@ -20,7 +20,7 @@ def cut_to_bursts(examples: Examples, volumes: Extents) -> Extents:
     bursts = np.array([_burst(examples, start, end) for start, end in times])
     # A burst that is under way well before its label is no part of it: an arrival, perhaps.
     early = np.median(times[:, 0] - bursts[:, 0]) >= _SLACK_SECONDS
-    if early or np.median(np.diff(bursts) / np.diff(times)) >= _BRIEF_SHARE:
+    if early or np.median(times[:, 1] - bursts[:, 1]) < _RUNNING_ON_SECONDS:
         return volumes
     bursts[:, 0] = np.maximum(bursts[:, 0], times[:, 0] - _SLACK_SECONDS)
     cut = (locate(examples.places, start, end) for start, end in bursts)

@@ -19,6 +19,7 @@ class Examples:
         events: The true events. Times are on the shared timeline, as in every field.
         classes: Each event's index into `labels`.
         boxed: Whether a person gave each event's box. Where not, the class may be anywhere at that time.
+        guessed: Whether each event is a search's guess that a person accepted. Its box is only roughly right.
         trimmed: Whether each event is a whole clip, and so is that clip's main movement.
         event_folds: Events of one fold are held out together.
         stretches: (n, 2): where each stretch of footage starts and ends.
@@ -37,6 +38,7 @@ class Examples:
     events: Extents
     classes: NDArray[np.intp]
     boxed: NDArray[np.bool_]
+    guessed: NDArray[np.bool_]
     trimmed: NDArray[np.bool_]
     event_folds: NDArray[np.int8]
     stretches: NDArray[np.float64]

@@ -105,7 +105,9 @@ class Query:
             (len(one) * np.var(one) if len(one) else 0)
             for one in (likeness, np.concatenate([v[::stride] for v in votes]))
         ]
-        return replace(query, spreads=np.sqrt((variances + 20 * _USUAL_SPREADS**2) / (len(others) + 20)))
+        spreads = np.sqrt((variances + 20 * _USUAL_SPREADS**2) / (len(others) + 20))
+        # In a quiet scene much of the spread comes from the very events that are sought.
+        return replace(query, spreads=np.minimum(spreads, 1.25 * _USUAL_SPREADS))
 
     def _likeness(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
         products = rows @ self.directions.T - self.offsets

@@ -40,11 +40,13 @@ def settle_examples(examples: Examples, cloud: Cloud, signs: NDArray[np.float32]
         ours = lone & (marks.classes == label)
         if not ongoing[label]:
             marks.volumes[ours] = cut_to_bursts(examples, marks.volumes[ours])
+    marks = marks._replace(volumes=place_loose(cloud, signs, marks._replace(free=marks.free & ~lone), each))
     return replace(
         examples,
-        events=place_loose(cloud, signs, marks._replace(free=marks.free & ~lone), each),
+        events=align_marks(cloud, signs, marks._replace(free=examples.guessed[origins]), each),
         classes=marks.classes,
         boxed=examples.boxed[origins],
+        guessed=examples.guessed[origins],
         trimmed=examples.trimmed[origins],
         event_folds=examples.event_folds[origins],
         origins=marks.origins,

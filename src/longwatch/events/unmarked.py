@@ -32,7 +32,7 @@ def likely(
     best = np.argsort(-scores, kind="stable")[: max(int(hits.sum()) * 2 // 3, 1)]
     chosen = np.flatnonzero(unmarked & (scores > _LIKELY))
     chosen = chosen[suppress(found.volumes[rows[chosen]], scores[chosen])[0]]
-    return rows[chosen], bool(unmarked[best].sum() >= _INCOMPLETE_SHARE * len(best))
+    return rows[chosen], bool(unmarked[best].sum() >= max(_INCOMPLETE_SHARE * len(best), 3))
 
 
 def _compare(

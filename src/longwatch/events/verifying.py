@@ -12,9 +12,10 @@ from longwatch.events.cloud import Cloud, Codes, Projection
 from longwatch.events.examples import Examples
 from longwatch.events.model import Hypotheses
 from longwatch.events.suppression import distinct
-from longwatch.events.turns import AXES, judge_turns, turned_rows
+from longwatch.events.turns import turned_rows, unlike
 from longwatch.events.unmarked import doubtful
 from longwatch.events.verifier import Svms, Verifier, learn_svms, verifier_signs
+from longwatch.features.flips import BACKWARDS, UPSIDE_DOWN
 from longwatch.geometry import Extents, centres, ious, sizes
 from longwatch.types import Mapper
 
@@ -27,9 +28,9 @@ _VARIATIONS = np.array(
         [[0.3, 0, 0], [0, 0, 0]],
     ]
 )
-"""Each event is also learnt larger, smaller, and as if it had been quicker. In its own sizes, for both corners."""
-_COST = 1.0
-_ONGOING_COST = 0.05
+"""An event whose box nobody drew is also learnt larger, smaller and briefer. In its own sizes, for both corners."""
+_COST = 1.5
+_ONGOING_COST = 0.1
 """Pieces are many, and now and then misplaced, so none should weigh much."""
 
 
@@ -55,8 +56,8 @@ def learn_verifier(
     )  # before the footage: a negative even for a lone class of clips
     given = np.concatenate([examples.events, examples.rejected, empty])
     strongest = distinct(found.volumes, 0.6, _MOST_ROWS)
-    whole = examples.events[~examples.ongoing[examples.classes]]
-    varied = (whole + _VARIATIONS[:, None] * sizes(whole)[:, None]).reshape(-1, 2, 3)
+    guessed = examples.events[(examples.guessed | ~examples.boxed) & ~examples.ongoing[examples.classes]]
+    varied = (guessed + _VARIATIONS[:, None] * sizes(guessed)[:, None]).reshape(-1, 2, 3)
     judged = np.concatenate([given, varied, found.volumes])
     n_given = len(given) + len(varied)
     chosen = np.concatenate([np.arange(n_given), n_given + strongest])
@@ -72,17 +73,22 @@ def learn_verifier(
     rows = np.stack([judged_rows[chosen], mirrored])
     mean = rows.mean(axis=(0, 1))  # centred rows converge several times faster
     rows -= mean
-    turned = each(lambda axis: turned_rows(examples, projection, vocabulary, axis) - mean, AXES)
-    turns = judge_turns(examples, rows[:, : len(examples.events)], list(turned))
-    rows = np.concatenate([rows, turns.rows], axis=1).reshape(-1, len(mean))
-    row_folds = np.concatenate([folds[chosen], examples.event_folds[turns.owners]])
+    turned = list(
+        each(
+            lambda axis: turned_rows(examples, projection, vocabulary, axis) - mean, (BACKWARDS, UPSIDE_DOWN)
+        )
+    )
+    kept = [unlike(examples, rows[:, : len(examples.events)], one) for one in turned]
+    rows = np.concatenate([rows, turned[0][:, kept[0]], turned[1][:, kept[1]]], axis=1).reshape(-1, len(mean))
+    owners = np.concatenate(kept)
+    row_folds = np.concatenate([folds[chosen], examples.event_folds[owners]])
     labels = range(len(examples.labels))
 
     def learn(label: int, unsafe: Extents, earlier: Svms | None = None) -> Svms:
         signs = verifier_signs(
             replace(examples, unknown=np.concatenate([examples.unknown, unsafe])), taught, label
         )
-        signs = np.concatenate([signs, turns.signs * (examples.classes[turns.owners] == label)])
+        signs = np.concatenate([signs, -(examples.classes[owners] == label).astype(np.int8)])
         return learn_svms(
             rows,
             signs,

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from longwatch.events.cloud import Cloud
 from longwatch.events.hough import HoughDetector
-from longwatch.events.voting import _closeness, cast_votes, centres_of, find_peaks
+from longwatch.events.voting import cast_votes, centres_of, closeness_at, find_peaks
 from longwatch.geometry import Extents, centres
 
 _LEAST_PEAK_SHARE = 0.7
@@ -22,7 +22,7 @@ def voters_of(detector: HoughDetector, cloud: Cloud, volume: Extents) -> NDArray
     chosen = inside & (peaks.scores >= _LEAST_PEAK_SHARE * peaks.scores[inside].max(initial=0))
     strengths, scratch = np.zeros(len(cloud.places)), np.empty(len(votes.masses), np.float32)
     for centre in centres_of(peaks.voted[chosen] if chosen.any() else volume[None]):
-        first, closeness = _closeness(votes, centre, scratch)
+        first, closeness = closeness_at(votes, centre, scratch)
         near = slice(first, first + len(closeness))
         cast = votes.masses[near] * closeness**2 * detector.weights[votes.words[near]]
         np.add.at(strengths, votes.sources[near, 0], cast)

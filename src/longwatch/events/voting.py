@@ -219,7 +219,7 @@ def _apart(at: Centres, shape: Shape, n_stretches: int, most: int) -> NDArray[np
 
 
 @kernel
-def _closeness(
+def closeness_at(
     votes: Votes, centre: NDArray[np.float64], scratch: NDArray[np.float32]
 ) -> tuple[int, NDArray[np.float32]]:
     """The first vote of the slabs within reach of a centre, and max(1 - d², 0) for the votes of those slabs."""
@@ -254,7 +254,7 @@ def _climb(
     for number in order:
         seed = seeds[number]
         for shift in range(_SHIFTS + 1):
-            first, pulls = _closeness(votes, seed, scratch)
+            first, pulls = closeness_at(votes, seed, scratch)
             near = strengths[first : first + len(pulls)]
             score = total = np.float32(0)
             for i in range(len(pulls)):
@@ -284,7 +284,7 @@ def _inspect(
     scales, voters = np.empty((len(at), 3)), np.empty((len(at), 2, 3))
     scratch, histograms = np.empty(len(votes.masses), np.float32), np.empty((3, 128))
     for peak in range(len(at)):
-        first, closeness = _closeness(votes, at[peak], scratch)
+        first, closeness = closeness_at(votes, at[peak], scratch)
         # The typical event stands in, faintly, so that a centre without voters still has a size.
         height_px = 2.0 ** at[peak, 3]
         typical = (votes.shape.duration_seconds, height_px, height_px * votes.shape.aspect)

@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from longwatch.motion.pictures import above, square
+
 _TILES = 6
 _LEAST_TILES = 12
+_SOLID_PX = 7
 _TRACKING = {"winSize": (13, 13), "maxLevel": 3}
 
 
@@ -50,7 +53,13 @@ def steady(
                 borderMode=cv2.BORDER_TRANSPARENT,
             )
             aligned = True
-    return aligned, (displaced() > 0.6) & (len(edges) > _TILES**2 * 2 / 3)
+    shaken = (displaced() > 0.6) & (len(edges) > _TILES**2 * 2 / 3)
+    for t in np.flatnonzero(shaken):
+        # A shake leaves thin lines. Solid patches are a subject in close-up, on whom all the edges may lie.
+        changed = above(cv2.absdiff(frames[t], background), contrast_levels)
+        solid = cv2.morphologyEx(changed, cv2.MORPH_OPEN, square(_SOLID_PX))
+        shaken[t] = cv2.countNonZero(solid) < 0.25 * cv2.countNonZero(changed)
+    return aligned, shaken
 
 
 def _strongest_edges(picture: NDArray[np.uint8], contrast_levels: int) -> NDArray[np.float32]:

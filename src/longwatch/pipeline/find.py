@@ -1,12 +1,18 @@
 """Ranking events by their likeness to examples, with no training."""
 
+import heapq
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from longwatch.clock.when import When
+from longwatch.clock.zones import Zone
 from longwatch.errors import LabelError, OptionError
 from longwatch.events.cloud import Cloud, Projection, members_of
 from longwatch.events.likeness import Query
@@ -80,19 +86,28 @@ def find(
         for footage in question.videos:
             footage.busy = None  # following things, to tell idle time, would take longer than the search
         index_sketches(library, question.videos)
-        found = [
-            rows
-            for recording, findings in _search(library, question, examples, contexts, min_score or 0)
-            for rows in rows_of(recording, findings, when.zone)
-        ]
-        found.sort(key=lambda rows: -(rows[0].score or 0))
-        most = top or (USUAL_TOP if min_score is None else len(found))
-        best = [
-            [rows for rows in found if rows[0].label == label][:most]
-            for label in sorted({example.label for example in examples})
-        ]
-        results = results_of(numbered(best, question.recordings()), question.videos)
+        most = top or (USUAL_TOP if min_score is None else sys.maxsize)
+        best: dict[str, list[list[Event]]] = defaultdict(list)
+        for recording, findings in _search(library, question, examples, contexts, min_score or 0):
+            for label, ours in groupby(findings, lambda finding: finding.label):
+                best[label] = _merge(best[label], recording, list(ours), most, when.zone)
+        results = results_of(numbered(best.values(), question.recordings()), question.videos)
     return replace(results, events=tuple(sorted(results, key=lambda event: -(event.score or 0))))
+
+
+def _merge(
+    best: list[list[Event]], recording: Recording, findings: list[Finding], most: int, zone: Zone
+) -> list[list[Event]]:
+    """The rows of the `most` best events so far. Rows are slow to make, so those that cannot rank get none."""
+    findings.sort(key=lambda finding: -finding.score)
+    for first in range(0, len(findings), most):
+        least = (best[-1][0].score or 0) if len(best) == most else -1
+        if not (rising := [finding for finding in findings[first : first + most] if finding.score > least]):
+            break
+        best += rows_of(recording, rising, zone)
+        if len(best) >= most:
+            best = heapq.nlargest(most, best, key=lambda rows: rows[0].score or 0)
+    return best
 
 
 def _examples(likes: Sequence[StrPath | Event]) -> list[Event]:
@@ -196,7 +211,7 @@ def _search(
         yield recording, findings_of(found, labels, [False] * len(labels), least, recording.layout)
 
 
-def _values(library: Library, recording: Recording, span: Span) -> np.ndarray:
+def _values(library: Library, recording: Recording, span: Span) -> NDArray[np.uint8]:
     return np.concatenate(
         [
             sketched_points(library, footage, (span[0] - offset_seconds, span[1] - offset_seconds))["values"]

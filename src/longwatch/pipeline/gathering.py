@@ -93,6 +93,7 @@ def gather_examples(
         events=events,
         classes=classes,
         boxed=np.array([row.box is not None for row in rows]),
+        guessed=np.array([row.score is not None for row in rows]),
         trimmed=trimmed,
         event_folds=event_folds,
         stretches=np.array(stretches),

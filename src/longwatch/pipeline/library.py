@@ -30,7 +30,7 @@ from longwatch.video.decode import FrameReader
 from longwatch.video.plan import Chunk, VideoPlan, plan_video
 from longwatch.video.pool import ReaderPool
 
-_REVISION = 10
+_REVISION = 11
 """Raised whenever a change to reading, segmenting or describing makes indexed results stale."""
 
 

@@ -4,11 +4,12 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from longwatch.labels.rows import wall_of
 from longwatch.pipeline.footage import Footage
 from longwatch.spans import Span, join_spans
 from longwatch.types import Event, UnreadSpan
@@ -119,10 +120,11 @@ def reel_painter(
 
 def _time_of_day(event: Event, seconds: float) -> str:
     """For a caption: the clock at a time in the event's video. Empty if its row does not tell."""
+    if (start := wall_of(event)) is None:
+        return ""
     try:
-        start = datetime.fromisoformat(event.extra.get("clock_start", ""))
         return f"{start + timedelta(seconds=seconds - (event.start_seconds or 0)):%Y-%m-%d %H:%M:%S}  "
-    except (ValueError, OverflowError):
+    except OverflowError:
         return ""
 
 

@@ -12,6 +12,8 @@ from longwatch.errors import LabelError
 from longwatch.spans import Span, join_spans
 from longwatch.types import Event
 
+UNNAMED = ("motion", "crossing")
+"""What `scan` calls things, until someone names them."""
 LEAST_EXAMPLES = 2
 LONGEST_EVENT_SECONDS = 600
 _POINT_EVENT_SECONDS = 2.0

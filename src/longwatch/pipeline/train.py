@@ -30,7 +30,7 @@ from longwatch.pipeline.inputs import event_of
 from longwatch.pipeline.labelled import open_labelled, require_readable
 from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, refuse_people, save_model
-from longwatch.pipeline.teaching import Lesson, is_example, plan_lessons, require_examples
+from longwatch.pipeline.teaching import UNNAMED, Lesson, is_example, plan_lessons, require_examples
 from longwatch.spans import Span
 from longwatch.types import Event, Progress, StrPath
 from longwatch.wording import clock
@@ -100,6 +100,9 @@ def train(
     classes = tuple(sorted({row.label for row in examples}))
     require_examples(examples, classes, name)
     require_videos(rows)
+    # Movement that was rejected before anyone named it is none of the classes.
+    unnamed = [row for row in rows if row.verdict == "no" and row.label in set(UNNAMED) - set(classes)]
+    rows += [replace(row, label=label) for row in unnamed for label in classes]
 
     features = features or FeatureSettings()
     with open_library(index, jobs, MotionSettings(), progress) as library:

@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from longwatch.errors import OptionError, VideoError
 from longwatch.pipeline.models import AnyModel
-from longwatch.pipeline.teaching import span_of
+from longwatch.pipeline.teaching import UNNAMED, span_of
 from longwatch.places.shapes import Kind, shape_of
 from longwatch.report.cameras import CAMERA_SECONDS
 from longwatch.report.losses import abridged
@@ -26,7 +26,6 @@ from longwatch.report.thumbnails import thumbnail
 from longwatch.review.asking import Asked, event_from, filter_from, id_from, span_from, video_from
 from longwatch.review.catalog import Standing, verdict_of, video_key
 from longwatch.review.desk import Desk
-from longwatch.review.offering import UNNAMED
 from longwatch.review.overlays import reasons_of, route_of
 from longwatch.review.verdicts import id_of
 from longwatch.types import Event

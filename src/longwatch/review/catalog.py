@@ -16,6 +16,7 @@ import numpy as np
 from longwatch.metrics.precision import Floats, Mask
 from longwatch.metrics.scope import is_truth
 from longwatch.metrics.spans import overlapping
+from longwatch.pipeline.teaching import UNNAMED
 from longwatch.places.layout import Layout
 from longwatch.places.overlap import touching
 from longwatch.places.visits import ignored
@@ -24,7 +25,7 @@ from longwatch.report.columns import Columns
 from longwatch.report.losses import losses_of
 from longwatch.report.timeline import Timeline
 from longwatch.review.given import ZONE_JOINT
-from longwatch.review.offering import UNNAMED, answered, offer_order
+from longwatch.review.offering import answered, offer_order
 from longwatch.review.verdicts import id_of
 from longwatch.spans import Span
 from longwatch.types import Event, Reading, Results

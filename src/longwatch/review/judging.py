@@ -9,9 +9,8 @@ from longwatch.errors import LabelError, OptionError
 from longwatch.labels.kept import CLIP, FINGERPRINT, KEPT_COLUMNS, kept_clip
 from longwatch.labels.names import fold
 from longwatch.pipeline.footage import Footage
-from longwatch.pipeline.teaching import require_brief, span_of
+from longwatch.pipeline.teaching import UNNAMED, require_brief, span_of
 from longwatch.review.keeping import Keeper
-from longwatch.review.offering import UNNAMED
 from longwatch.review.verdicts import ID, Verdicts
 from longwatch.types import Event, Reading
 

@@ -20,7 +20,6 @@ from longwatch.pipeline.scan import scan
 from longwatch.pipeline.teaching import LEAST_EXAMPLES, is_example
 from longwatch.pipeline.train import train
 from longwatch.places.where import NO_FILE, Where
-from longwatch.review.offering import UNNAMED
 from longwatch.types import Event, Progress, Reading, Results, StrPath
 from longwatch.wording import counted
 
@@ -112,13 +111,6 @@ class Searcher:
         model, searches = None, []
         if taught:
             lessons = [row for row in present if row.label in taught or not is_example(row)]
-            # Rejected motion is none of the classes.
-            lessons += [
-                replace(row, label=label)
-                for row in present
-                if row.verdict == "no" and row.label in UNNAMED
-                for label in sorted(taught)
-            ]
             model = train(
                 lessons,
                 kind=self.kind,

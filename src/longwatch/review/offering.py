@@ -7,10 +7,8 @@ import numpy as np
 from longwatch.geometry import sizes
 from longwatch.metrics.precision import Floats, Indices, Mask
 from longwatch.metrics.spans import overlapping
+from longwatch.pipeline.teaching import UNNAMED
 from longwatch.report.columns import Columns
-
-UNNAMED = ("motion", "crossing")
-"""What `scan` calls things. They are no classes, so accepting one asks for a name."""
 
 _SAME_CLASS_SHARE = 0.4
 _SAME_MOVEMENT_IOU = 0.25
