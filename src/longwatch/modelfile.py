@@ -18,7 +18,7 @@ from longwatch.files import atomic_path, check_writable
 FORMAT = "longwatch-model"
 FORMAT_VERSION = 2
 MOST_BYTES = 1_000_000_000
-"""Unpacked. A class takes about 50 kB."""
+"""Unpacked. A class takes about 60 kB."""
 _DESCRIPTION = "model.json"
 
 Arrays = Mapping[str, NDArray[Any]]

@@ -29,6 +29,8 @@ _VARIATIONS = np.array(
     ]
 )
 """An event whose box nobody drew is also learnt larger, smaller and briefer. In its own sizes, for both corners."""
+_EMPTY = np.array([[[-2.0, 0, 0], [-1, 1, 1]]])
+"""Before the footage: a negative even for a lone class of clips."""
 _COST = 1.5
 _ONGOING_COST = 0.1
 """Pieces are many, and now and then misplaced, so none should weigh much."""
@@ -51,10 +53,7 @@ def learn_verifier(
     each: Mapper,
 ) -> Verified:
     """`found` comes strongest first, and `codes` are plain and mirrored."""
-    empty = np.array(
-        [[[-2.0, 0, 0], [-1, 1, 1]]]
-    )  # before the footage: a negative even for a lone class of clips
-    given = np.concatenate([examples.events, examples.rejected, empty])
+    given = np.concatenate([examples.events, examples.rejected, _EMPTY])
     strongest = distinct(found.volumes, 0.6, _MOST_ROWS)
     guessed = examples.events[(examples.guessed | ~examples.boxed) & ~examples.ongoing[examples.classes]]
     varied = (guessed + _VARIATIONS[:, None] * sizes(guessed)[:, None]).reshape(-1, 2, 3)
@@ -85,28 +84,20 @@ def learn_verifier(
     labels = range(len(examples.labels))
 
     def learn(label: int, unsafe: Extents, earlier: Svms | None = None) -> Svms:
-        signs = verifier_signs(
-            replace(examples, unknown=np.concatenate([examples.unknown, unsafe])), taught, label
-        )
-        signs = np.concatenate([signs, -(examples.classes[owners] == label).astype(np.int8)])
-        return learn_svms(
-            rows,
-            signs,
-            row_folds,
-            examples.n_folds,
-            _ONGOING_COST if examples.ongoing[label] else _COST,
-            earlier,
-        )
+        known = replace(examples, unknown=np.concatenate([examples.unknown, unsafe]))
+        turned_signs = -(examples.classes[owners] == label).astype(np.int8)
+        signs = np.concatenate([verifier_signs(known, taught, label), turned_signs])
+        cost = _ONGOING_COST if examples.ongoing[label] else _COST
+        return learn_svms(rows, signs, row_folds, examples.n_folds, cost, earlier)
 
     def held_out(svms: list[Svms]) -> NDArray[np.float64]:
         weights = np.array([[part.weights for part in one.parts] for one in svms])
         biases = np.array([[part.bias for part in one.parts] for one in svms]) - weights @ mean
-        margins = (judged_rows @ weights.reshape(-1, len(mean)).T).reshape(
-            len(judged), *biases.shape
-        ) + biases
+        products = judged_rows @ weights.reshape(-1, len(mean)).T
+        margins = products.reshape(len(judged), *biases.shape) + biases
         return np.asarray(margins[np.arange(len(judged)), :, folds])
 
-    svms = list(each(lambda label: learn(label, empty[:0]), labels))
+    svms = list(each(lambda label: learn(label, _EMPTY[:0]), labels))
     doubts = doubtful(examples, found, evidence_of(held_out(svms)[n_given:], found.classes))
 
     def learn_again(label: int) -> Svms:

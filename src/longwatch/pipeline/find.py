@@ -13,40 +13,29 @@ from numpy.typing import NDArray
 
 from longwatch.clock.when import When
 from longwatch.clock.zones import Zone
-from longwatch.errors import LabelError, OptionError
-from longwatch.events.cloud import Cloud, Projection, members_of
+from longwatch.events.cloud import Projection
 from longwatch.events.likeness import Query
-from longwatch.events.locate import locate
-from longwatch.events.marks import lone_marks, place_loose
 from longwatch.events.model import Hypotheses, collect
-from longwatch.events.placing import Marks
 from longwatch.events.settings import TrainingSettings
 from longwatch.features.points import Points
-from longwatch.geometry import volume_of
-from longwatch.labels.check import require_videos
-from longwatch.labels.names import unify_labels
 from longwatch.motion.settings import MotionSettings
+from longwatch.pipeline.exemplars import examples_of, open_examples, place_examples, read_contexts
 from longwatch.pipeline.findings import Finding, numbered, rows_of
 from longwatch.pipeline.inputs import Paths, results_of
-from longwatch.pipeline.labelled import open_labelled, require_readable
 from longwatch.pipeline.library import Library, open_library
-from longwatch.pipeline.likes import USUAL_LABEL, parse_like
 from longwatch.pipeline.question import Question, pose_question
 from longwatch.pipeline.recordings import Recording
 from longwatch.pipeline.sketches import index_sketches, sketched_cloud, sketched_points
 from longwatch.pipeline.sweep import check_search, findings_of, sweep, windows_of
-from longwatch.pipeline.teaching import evenly, require_brief, span_of, timed
+from longwatch.pipeline.teaching import evenly, span_of
 from longwatch.places.where import Where
-from longwatch.spans import Span, join_spans
-from longwatch.types import Event, Mapper, Progress, Results, StrPath
+from longwatch.spans import Span
+from longwatch.types import Event, Progress, Results, StrPath
 
 USUAL_TOP = 100
-MOST_EXAMPLES = 200
-_CONTEXT_SECONDS = 20.0
 _WINDOW_SECONDS = 120.0
 _SAMPLE_WINDOWS = 6
 _SAMPLE_SECONDS = 25.0
-_LEAST_POINTS = 2
 
 
 def find(
@@ -79,13 +68,14 @@ def find(
     check_search("find", min_score, where)
     if top is not None and top < 1:
         raise ValueError(f"top must be 1 or more, not {top}.")
-    examples = _examples([like] if isinstance(like, str | Path | Event) else list(like))
+    examples = examples_of([like] if isinstance(like, str | Path | Event) else list(like))
     with open_library(index, jobs, MotionSettings(), progress) as library:
-        examples, contexts = _read_examples(library, examples, when.raw_fps)
+        examples, sources = open_examples(library, examples, when.raw_fps)
         question = pose_question(library, paths, when, where)
         for footage in question.videos:
             footage.busy = None  # following things, to tell idle time, would take longer than the search
         index_sketches(library, question.videos)
+        contexts = read_contexts(library, examples, sources, question.videos)
         most = top or (USUAL_TOP if min_score is None else sys.maxsize)
         best: dict[str, list[list[Event]]] = defaultdict(list)
         for recording, findings in _search(library, question, examples, contexts, min_score or 0):
@@ -110,74 +100,9 @@ def _merge(
     return best
 
 
-def _examples(likes: Sequence[StrPath | Event]) -> list[Event]:
-    if not 1 <= len(likes) <= MOST_EXAMPLES:
-        raise OptionError(
-            f"`find` takes from 1 to {MOST_EXAMPLES} examples, not {len(likes)}. With 5 or more, `train` does better."
-        )
-    events = (like if isinstance(like, Event) else parse_like(like) for like in likes)
-    examples = [replace(one, video=one.video.absolute(), label=one.label or USUAL_LABEL) for one in events]
-    require_videos(examples, remedy="Correct its name.")
-    return list(unify_labels(examples))
-
-
-def _read_examples(
-    library: Library, examples: Sequence[Event], raw_fps: float | None
-) -> tuple[list[Event], list[Points]]:
-    """The examples with their times settled, and the points round each."""
-    videos = {footage.path: footage for footage in open_labelled(library, examples, raw_fps)}
-    examples = [timed(example, videos[example.video].duration_seconds) for example in examples]
-    for example in examples:
-        require_brief(example)
-    spans = [(start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS) for start, end in map(span_of, examples)]
-    for path, footage in videos.items():
-        footage.sought = join_spans(
-            span for span, one in zip(spans, examples, strict=True) if one.video == path
-        )
-    index_sketches(library, list(videos.values()))
-    require_readable(videos.values(), examples)
-    return examples, [
-        sketched_points(library, videos[example.video], span)
-        for example, span in zip(examples, spans, strict=True)
-    ]
-
-
-def _place(
-    examples: Sequence[Event], contexts: Sequence[Points], projection: Projection, each: Mapper
-) -> tuple[Cloud, Marks]:
-    """The examples' surroundings end to end, and the volume that each example means."""
-    clouds, volumes, cursor_seconds = list(map(projection.cloud, contexts)), [], 0.0
-    for example, (places, _) in zip(examples, clouds, strict=True):
-        start, end = span_of(example)
-        volume = volume_of(start, end, example.box) if example.box else locate(places, start, end)
-        if volume is None or len(members_of(places, volume)[0]) < _LEAST_POINTS:
-            raise _motionless(example)
-        shift_seconds = cursor_seconds + _CONTEXT_SECONDS - start
-        places[:, 0] += shift_seconds
-        volumes.append(volume + np.array([shift_seconds, 0, 0]))
-        cursor_seconds += end - start + 3 * _CONTEXT_SECONDS
-    cloud = Cloud(*map(np.concatenate, zip(*clouds, strict=True)))
-    classes = np.unique([example.label for example in examples], return_inverse=True)[1]
-    marks = Marks(
-        np.array(volumes), classes, np.array([not one.box for one in examples]), np.arange(len(examples))
-    )
-    marks = marks._replace(free=marks.free & ~lone_marks(cloud.places, marks))
-    return cloud, marks._replace(volumes=place_loose(cloud, projection.mirror_signs, marks, each))
-
-
-def _motionless(example: Event) -> LabelError:
-    return LabelError(
-        f"{example.origin or example.video}: too little movement was seen there to search for. "
-        "Check its times and box against `longwatch scan`, or choose another example."
-    )
-
-
 def _search(
     library: Library, question: Question, examples: Sequence[Event], contexts: Sequence[Points], least: float
 ) -> Iterator[tuple[Recording, Iterator[Finding]]]:
-    for example, points in zip(examples, contexts, strict=True):
-        if not len(points):
-            raise _motionless(example)
     recordings = question.recordings()
     reach_seconds = 2 + max(end - start for start, end in map(span_of, examples))
     busy = [(one, span) for one in recordings for span in windows_of(one, 0, _SAMPLE_SECONDS)]
@@ -191,7 +116,7 @@ def _search(
     values = np.concatenate([*sampled, *(points["values"][:: len(contexts)] for points in contexts)])
     projection = Projection.fit(values[:: len(values) // 8000 + 1], TrainingSettings().descriptors)
     ordinary = list(library.runner.map(lambda window: sketched_cloud(library, *window, projection), sample))
-    around, marks = _place(examples, contexts, projection, library.runner.map)
+    around, marks = place_examples(examples, contexts, projection, library.runner.map)
     if not any(len(cloud.places) for cloud in ordinary):
         ordinary = [around]
     labels = sorted({example.label for example in examples})

@@ -1,0 +1,103 @@
+"""The examples of a search: checking them, reading round them, and settling what each means."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from longwatch.errors import LabelError, OptionError
+from longwatch.events.cloud import Cloud, Projection, members_of
+from longwatch.events.locate import locate
+from longwatch.events.marks import lone_marks, place_loose
+from longwatch.events.placing import Marks
+from longwatch.features.points import Points
+from longwatch.geometry import volume_of
+from longwatch.labels.check import require_videos
+from longwatch.labels.names import unify_labels
+from longwatch.pipeline.footage import Footage
+from longwatch.pipeline.labelled import open_labelled, require_readable
+from longwatch.pipeline.library import Library
+from longwatch.pipeline.likes import USUAL_LABEL, parse_like
+from longwatch.pipeline.sketches import index_sketches, sketched_points
+from longwatch.pipeline.teaching import require_brief, span_of, timed
+from longwatch.spans import join_spans
+from longwatch.types import Event, Mapper, StrPath
+
+MOST_EXAMPLES = 200
+_CONTEXT_SECONDS = 20.0
+_LEAST_POINTS = 2
+
+
+def examples_of(likes: Sequence[StrPath | Event]) -> list[Event]:
+    if not 1 <= len(likes) <= MOST_EXAMPLES:
+        raise OptionError(
+            f"`find` takes from 1 to {MOST_EXAMPLES} examples, not {len(likes)}. With 5 or more, `train` does better."
+        )
+    events = (like if isinstance(like, Event) else parse_like(like) for like in likes)
+    examples = [replace(one, video=one.video.absolute(), label=one.label or USUAL_LABEL) for one in events]
+    require_videos(examples, remedy="Correct its name.")
+    return list(unify_labels(examples))
+
+
+def open_examples(
+    library: Library, examples: Sequence[Event], raw_fps: float | None
+) -> tuple[list[Event], list[Footage]]:
+    """The examples with their times settled, and their videos."""
+    videos = open_labelled(library, examples, raw_fps)
+    durations = {footage.path: footage.duration_seconds for footage in videos}
+    examples = [timed(example, durations[example.video]) for example in examples]
+    for example in examples:
+        require_brief(example)
+    return examples, videos
+
+
+def read_contexts(
+    library: Library, examples: Sequence[Event], videos: Sequence[Footage], sketched: Sequence[Footage]
+) -> list[Points]:
+    """The points round each example. Of a video that is not among those `sketched` whole, no more is read."""
+    spans = [(start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS) for start, end in map(span_of, examples)]
+    by_path = {one.path: one for one in sketched if one.plan and len(one.chunks) == len(one.plan.chunks)}
+    others = [footage for footage in videos if footage.path not in by_path]
+    for footage in others:
+        footage.sought = join_spans(
+            span for span, one in zip(spans, examples, strict=True) if one.video == footage.path
+        )
+        by_path[footage.path] = footage
+    index_sketches(library, others)
+    require_readable(others, examples)
+    contexts = []
+    for example, span in zip(examples, spans, strict=True):
+        contexts.append(sketched_points(library, by_path[example.video], span))
+        if not len(contexts[-1]):
+            raise _motionless(example)
+    return contexts
+
+
+def place_examples(
+    examples: Sequence[Event], contexts: Sequence[Points], projection: Projection, each: Mapper
+) -> tuple[Cloud, Marks]:
+    """The examples' surroundings end to end, and the volume that each example means."""
+    clouds, volumes, cursor_seconds = list(map(projection.cloud, contexts)), [], 0.0
+    for example, (places, _) in zip(examples, clouds, strict=True):
+        start, end = span_of(example)
+        volume = volume_of(start, end, example.box) if example.box else locate(places, start, end)
+        if volume is None or len(members_of(places, volume)[0]) < _LEAST_POINTS:
+            raise _motionless(example)
+        shift_seconds = cursor_seconds + _CONTEXT_SECONDS - start
+        places[:, 0] += shift_seconds
+        volumes.append(volume + np.array([shift_seconds, 0, 0]))
+        cursor_seconds += end - start + 3 * _CONTEXT_SECONDS
+    cloud = Cloud(*map(np.concatenate, zip(*clouds, strict=True)))
+    classes = np.unique([example.label for example in examples], return_inverse=True)[1]
+    marks = Marks(
+        np.array(volumes), classes, np.array([not one.box for one in examples]), np.arange(len(examples))
+    )
+    marks = marks._replace(free=marks.free & ~lone_marks(cloud.places, marks))
+    return cloud, marks._replace(volumes=place_loose(cloud, projection.mirror_signs, marks, each))
+
+
+def _motionless(example: Event) -> LabelError:
+    return LabelError(
+        f"{example.origin or example.video}: too little movement was seen there to search for. "
+        "Check its times and box against `longwatch scan`, or choose another example."
+    )
