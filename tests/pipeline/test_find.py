@@ -35,7 +35,11 @@ def test_one_example_ranks_its_like_first(taught, watched, index, label):
 
 
 def test_examples_without_boxes_are_placed_and_each_label_is_searched_for(taught, watched, index):
-    found = longwatch.find(watched.video, [replace(e, box=None) for e in taught.events], index=index)
+    found = longwatch.find(
+        watched.video,
+        [longwatch.Event(video=taught.video, label=""), *(replace(e, box=None) for e in taught.events)],
+        index=index,
+    )
     assert longwatch.evaluate(watched.events, found).mean.spacetime_ap[0.125] > 0.8
 
 

@@ -8,6 +8,7 @@ import pytest
 import longwatch
 from benchmarks.arena import render_arena
 from longwatch import Event
+from longwatch.labels.kept import neighbours_in_clips
 
 
 def overlap_seconds(a, b):
@@ -91,3 +92,26 @@ def test_rejected_movement_counts_against_every_class(halves, index):
     rejected = [replace(e, label="motion", verdict="no") for e in unmarked]
     found = longwatch.detect(longwatch.train([*marked, *rejected], index=index), marked[0].video, index=index)
     assert longwatch.evaluate(unmarked, found).mean.n_hits <= 1
+
+
+def test_an_event_in_another_rows_kept_clip_is_no_negative_there():
+    def row(clip, first, verdict="yes"):
+        extra = {"stands_for": f"v1@{first}"}
+        return Event(video=clip, label="run", start_seconds=5, end_seconds=6, verdict=verdict, extra=extra)
+
+    rows = [row("a", 10), row("b", 13), row("c", 14, "no"), row("d", 60)]
+    shown = neighbours_in_clips(rows, {one.video: 11.0 for one in rows})
+    assert [(e.video.name, e.start_seconds, e.verdict) for e in shown] == [
+        ("b", 2, None),
+        ("c", 1, None),
+        ("a", 8, None),
+        ("c", 4, None),
+    ]
+
+
+def test_very_brief_ranges_teach_whole_events(taught, index, precision_of):
+    middles = [(e.start_seconds + e.end_seconds) / 2 for e in taught.events]
+    rows = [
+        replace(e, start_seconds=t, end_seconds=t + 0.2) for e, t in zip(taught.events, middles, strict=True)
+    ]
+    assert precision_of(longwatch.train(rows, index=index)) > 0.6

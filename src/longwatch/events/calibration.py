@@ -81,7 +81,7 @@ def best_threshold(probabilities: Floats, hits: NDArray[np.bool_], n_truths: int
     choices = np.linspace(0.2, 0.7, 51)
     kept = probabilities >= choices[:, None]
     f1 = 2 * (kept & hits).sum(axis=1) / (kept.sum(axis=1) + n_truths)
-    return round(float(choices[f1 >= f1.max() - 0.02].mean()), 2)
+    return round(float(choices[f1 >= f1.max() - 0.02].mean() if f1.any() else choices[0]), 2)
 
 
 def logistic(values: Floats) -> Floats:

@@ -29,7 +29,7 @@ def likely(
     They do if many of the very best hypotheses are unmarked. A poor model's mistakes seldom rank that high.
     """
     rows, scores, hits, unmarked = _compare(examples, found, evidence)
-    best = np.argsort(-scores, kind="stable")[: max(int(hits.sum()) * 2 // 3, 1)]
+    best = np.argsort(-scores, kind="stable")[: max(int(hits.sum()) * 2 // 3, 5)]
     chosen = np.flatnonzero(unmarked & (scores > _LIKELY))
     chosen = chosen[suppress(found.volumes[rows[chosen]], scores[chosen])[0]]
     return rows[chosen], bool(unmarked[best].sum() >= max(_INCOMPLETE_SHARE * len(best), 3))

@@ -66,7 +66,7 @@ def extra_columns(header: Sequence[str], standard: dict[str, int], origin: str) 
             # Ignoring it would silently turn each range into a whole clip.
             raise LabelError(
                 f"{origin}: column {cell!r} is not understood as a time. "
-                "Give times in seconds, in columns named start and end."
+                "Give times in seconds, in columns named start and end. For an instant, give the same time in both."
             )
         extras[name] = place
     return extras

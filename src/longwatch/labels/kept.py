@@ -6,16 +6,20 @@ People keep these columns in their label files, so their meaning must not change
 import hashlib
 import math
 import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from longwatch.labels.cells import is_plain_number
 from longwatch.spans import Span
 from longwatch.types import Event
 
 FINGERPRINT, CLIP, CLIP_START, CLIP_END = "fingerprint", "kept_clip", "kept_start", "kept_end"
 KEPT_COLUMNS = (FINGERPRINT, CLIP, CLIP_START, CLIP_END)
+STANDS_FOR = "stands_for"
+"""Of a row that was moved into its clip: the fingerprint of its video, and the second at which the clip starts."""
 
 _BLOCK_BYTES = 4096
 # Past the header, which a recorder fills in last, and early enough to stay the same while a file grows.
@@ -61,6 +65,28 @@ def with_stand_ins(rows: Iterable[Event], labels: Path) -> tuple[Event, ...]:
             for seconds in (row.start_seconds, row.end_seconds)
         )
         extra = {name: text for name, text in row.extra.items() if name not in KEPT_COLUMNS}
+        extra[STANDS_FOR] = f"{row.extra.get(FINGERPRINT) or row.video.name}@{first}"
         return replace(row, video=clip, start_seconds=start, end_seconds=end, extra=extra)
 
     return tuple(map(settled, rows))
+
+
+def neighbours_in_clips(rows: Iterable[Event], durations: Mapping[Path, float]) -> Iterator[Event]:
+    """A clip may show other rows' events too. Each comes as an unchecked guess, so that it is no negative there."""
+    by_source = defaultdict(list)
+    for row in rows:
+        source, _, text = row.extra.get(STANDS_FOR, "").rpartition("@")
+        if source and is_plain_number(text):
+            by_source[source].append((row, float(text)))
+    for kept in by_source.values():
+        clips = {row.video: first for row, first in kept}
+        for row, own_first in kept:
+            if row.verdict == "no" or row.start_seconds is None or row.end_seconds is None:
+                continue
+            for clip, first in clips.items():
+                start, end = (seconds + own_first - first for seconds in (row.start_seconds, row.end_seconds))
+                if clip != row.video and end > 0 and start < durations[clip]:
+                    start, end = max(start, 0), min(end, durations[clip])
+                    yield replace(
+                        row, video=clip, start_seconds=start, end_seconds=end, score=0.5, verdict=None
+                    )

@@ -29,13 +29,17 @@ _LEAST_POINTS = 2
 
 
 def examples_of(likes: Sequence[StrPath | Event]) -> list[Event]:
-    if not 1 <= len(likes) <= MOST_EXAMPLES:
+    events = [like if isinstance(like, Event) else parse_like(like) for like in likes]
+    # Among the rows of a label file, those without a label and those rejected show what is not sought.
+    events = [
+        one for one in events if one.verdict != "no" and (one.label or not any(e.label for e in events))
+    ]
+    if not 1 <= len(events) <= MOST_EXAMPLES:
         raise OptionError(
-            f"`find` takes from 1 to {MOST_EXAMPLES} examples, not {len(likes)}. With 5 or more, `train` does better."
+            f"`find` takes from 1 to {MOST_EXAMPLES} examples, not {len(events)}. With 5 or more, `train` does better."
         )
-    events = (like if isinstance(like, Event) else parse_like(like) for like in likes)
     examples = [replace(one, video=one.video.absolute(), label=one.label or USUAL_LABEL) for one in events]
-    require_videos(examples, remedy="Correct its name.")
+    require_videos(examples, remedy="Name one video file.")
     return list(unify_labels(examples))
 
 

@@ -1,5 +1,6 @@
 """Which footage is held out together in cross-validation."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -16,8 +17,12 @@ _BLOCK_SECONDS = 20.0
 
 
 def needs_blocks(lessons: Sequence[tuple[Footage, Lesson]]) -> bool:
-    """Whether there are too few videos, folds or subjects to hold them out whole."""
-    return len({lesson.group or footage.path for footage, lesson in lessons if lesson.examples}) < 3
+    """Whether some class is in too few videos, folds or subjects to hold them out whole."""
+    groups = defaultdict(set)
+    for footage, lesson in lessons:
+        for example in lesson.examples:
+            groups[example.label].add(lesson.group or footage.path)
+    return min(map(len, groups.values()), default=0) < 3
 
 
 def fold_groups(footage: Footage, lesson: Lesson, span: Span, by_blocks: bool) -> list[tuple[Span, str]]:

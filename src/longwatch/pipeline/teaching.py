@@ -17,6 +17,7 @@ UNNAMED = ("motion", "crossing")
 LEAST_EXAMPLES = 2
 LONGEST_EVENT_SECONDS = 600
 _POINT_EVENT_SECONDS = 2.0
+_BRIEFEST_SECONDS = 0.45
 _CONTEXT_SECONDS = 5.0
 _BLOCK_SECONDS = 30.0
 # Beyond these a sample is learnt from, so that time and memory stay bounded however much is labelled.
@@ -64,8 +65,8 @@ def require_examples(
             where = next((row.origin for row in examples if row.label == label and row.origin), source)
             raise LabelError(
                 f"{where}: {label!r} has {counts[label]} example{'s' * (counts[label] != 1)}, and each is "
-                f"checked against the others. Label at least {LEAST_EXAMPLES} (5 or more work better), or leave it out."
-                + "".join(f" {note}" for note in left_out[:1])
+                f"checked against the others. Label at least {LEAST_EXAMPLES} different ones "
+                "(5 or more work better), or leave it out." + "".join(f" {note}" for note in left_out[:1])
             )
 
 
@@ -127,7 +128,9 @@ def _order(row: Event) -> tuple[Path, Span, str]:
 def timed(row: Event, duration_seconds: float) -> Event:
     if row.start_seconds is None or row.end_seconds is None:
         return replace(row, start_seconds=0.0, end_seconds=duration_seconds)
-    reach = _POINT_EVENT_SECONDS / 2 if row.start_seconds == row.end_seconds else 0
+    seconds = row.end_seconds - row.start_seconds
+    # Descriptors span more than a second, so a briefer range would only cut each event into slivers.
+    reach = _POINT_EVENT_SECONDS / 2 if not seconds else (1 - seconds) / 2 * (seconds < _BRIEFEST_SECONDS)
     start = max(min(row.start_seconds, duration_seconds - 0.1) - reach, 0.0)
     return replace(row, start_seconds=start, end_seconds=min(row.end_seconds + reach, duration_seconds))
 

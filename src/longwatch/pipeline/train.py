@@ -1,6 +1,6 @@
 """Learning the labelled classes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from longwatch.features.settings import FeatureSettings
 from longwatch.geometry import centres
 from longwatch.groups.settings import LatentSettings
 from longwatch.labels.check import require_videos
+from longwatch.labels.kept import neighbours_in_clips
 from longwatch.labels.names import unify_labels
 from longwatch.labels.read import read_labels
 from longwatch.modelfile import check_model_path
@@ -33,7 +34,7 @@ from longwatch.pipeline.models import AnyModel, refuse_people, save_model
 from longwatch.pipeline.teaching import UNNAMED, Lesson, is_example, plan_lessons, require_examples
 from longwatch.spans import Span
 from longwatch.types import Event, Progress, StrPath
-from longwatch.wording import clock
+from longwatch.wording import clock, counted
 
 
 def train(
@@ -107,7 +108,8 @@ def train(
     features = features or FeatureSettings()
     with open_library(index, jobs, MotionSettings(), progress) as library:
         opened = open_labelled(library, rows)
-        lessons, notes = plan_lessons(rows, {footage.path: footage.duration_seconds for footage in opened})
+        durations = {footage.path: footage.duration_seconds for footage in opened}
+        lessons, notes = plan_lessons([*rows, *neighbours_in_clips(rows, durations)], durations)
         opened = [footage for footage in opened if footage.path in lessons]
 
         def wanted(footage: Footage, span: Span) -> bool:
@@ -129,10 +131,21 @@ def train(
         for footage in opened
         if (reading := footage.reading).unread
     ]
-    model = replace(model, notes=(*lost, *notes, *model.notes), read_in_full=not lost)
+    model = replace(model, notes=(*lost, *notes, *model.notes, *_advice(rows, model)), read_in_full=not lost)
     if out is not None:
         save_model(model, out)
     return model
+
+
+def _advice(rows: Sequence[Event], model: AnyModel) -> Iterator[str]:
+    if n_guesses := sum(bool(row.label) and row.verdict is None and row.score is not None for row in rows):
+        yield f"{counted(n_guesses, 'row')} with a score and without a verdict taught nothing. Give each yes or no."
+    for one in model.quality:
+        if not one.n_found and isinstance(model, Model):
+            yield (
+                f"{one.label!r}: no example was found from the others, so `detect` will miss most. Check its times, "
+                "add examples and ordinary footage, or go down the list of `detect --min-score 0`."
+            )
 
 
 def _teach_events(

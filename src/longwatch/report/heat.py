@@ -29,5 +29,5 @@ def heat_map(volumes: Extents, picture: Picture | None) -> tuple[bytes, int]:
     if picture is not None:
         ground[:] = 0.8 * cv2.resize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (width, height))
     colours = cv2.applyColorMap((70 + 185 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
-    opacity = 0.72 * np.sqrt(heat.clip(0))[..., None]
+    opacity = 0.55 * np.sqrt(heat.clip(0))[..., None]
     return jpeg((opacity * colours + (1 - opacity) * ground[..., None]).astype(np.uint8)), int(counts.max())

@@ -40,7 +40,11 @@ async function fetchOverlays() {
   if (!event?.label || !player.about) return;
   overlay.route = await read("route", gist(event), signal);
   if (!explaining) return;
-  overlay.reasons = await read("why", gist(event), signal);
+  overlay.reasons = await read("why", gist(event), signal).catch((error) => {
+    // Left on, it would repeat its complaint over every later message.
+    if (!signal.aborted) explaining = $("#why").classList.toggle("on", false);
+    throw error;
+  });
   if (overlay.reasons.voters?.length === 0) toast("No point voted for this event.");
 }
 
