@@ -20,7 +20,7 @@ def drawn(n_examples: int, draw: int, last_fold: int) -> list[tuple[int, bool]]:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--examples", type=int, nargs="+", default=(2, 3, 4, 5, 7))
+    options.add_argument("--examples", type=int, nargs="+", default=(2, 3, 5, 7))
     options.add_argument("--validation", action="store_true", help="use folds 1-7 only, for tuning")
     arguments = options.parse_args()
     require_data()

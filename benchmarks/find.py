@@ -119,7 +119,7 @@ def main() -> None:
             "The last folds alone",
             "Calibration error from 0.1",
         ),
-        (figures(*case) for case in ((1, True), (1, False), (3, True), (3, False))),
+        (figures(*case) for case in ((1, True), (1, False), (3, False))),
     )
 
 

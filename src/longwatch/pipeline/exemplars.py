@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from longwatch.errors import LabelError, OptionError
-from longwatch.events.cloud import Cloud, Projection, members_of
+from longwatch.events.cloud import Cloud, Places, Projection, members_of, places_of
 from longwatch.events.locate import locate
 from longwatch.events.marks import lone_marks, place_loose
 from longwatch.events.placing import Marks
 from longwatch.features.points import Points
-from longwatch.geometry import volume_of
+from longwatch.geometry import Extents, volume_of
 from longwatch.labels.check import require_videos
 from longwatch.labels.names import unify_labels
 from longwatch.pipeline.footage import Footage
@@ -26,6 +26,7 @@ from longwatch.types import Event, Mapper, StrPath
 MOST_EXAMPLES = 200
 _CONTEXT_SECONDS = 20.0
 _LEAST_POINTS = 2
+_AMPLE_POINTS = 12
 
 
 def examples_of(likes: Sequence[StrPath | Event]) -> list[Event]:
@@ -71,9 +72,17 @@ def read_contexts(
     require_readable(others, examples)
     contexts = []
     for example, span in zip(examples, spans, strict=True):
-        contexts.append(sketched_points(library, by_path[example.video], span))
-        if not len(contexts[-1]):
-            raise _motionless(example)
+        points = sketched_points(library, by_path[example.video], span)
+        if (
+            _n_members(example, places_of(points)) < _AMPLE_POINTS
+        ):  # a slight movement all but vanishes from a sketch
+            points = library.points(by_path[example.video], span)
+        if _n_members(example, places_of(points)) < _LEAST_POINTS:
+            raise LabelError(
+                f"{example.origin or example.video}: too little movement was seen there to search for. "
+                "Check its times and box against `longwatch scan`, or choose another example."
+            )
+        contexts.append(points)
     return contexts
 
 
@@ -84,9 +93,7 @@ def place_examples(
     clouds, volumes, cursor_seconds = list(map(projection.cloud, contexts)), [], 0.0
     for example, (places, _) in zip(examples, clouds, strict=True):
         start, end = span_of(example)
-        volume = volume_of(start, end, example.box) if example.box else locate(places, start, end)
-        if volume is None or len(members_of(places, volume)[0]) < _LEAST_POINTS:
-            raise _motionless(example)
+        volume = _volume(example, places)
         shift_seconds = cursor_seconds + _CONTEXT_SECONDS - start
         places[:, 0] += shift_seconds
         volumes.append(volume + np.array([shift_seconds, 0, 0]))
@@ -100,8 +107,11 @@ def place_examples(
     return cloud, marks._replace(volumes=place_loose(cloud, projection.mirror_signs, marks, each))
 
 
-def _motionless(example: Event) -> LabelError:
-    return LabelError(
-        f"{example.origin or example.video}: too little movement was seen there to search for. "
-        "Check its times and box against `longwatch scan`, or choose another example."
-    )
+def _volume(example: Event, places: Places) -> Extents:
+    """Its own box, or else its largest cluster of movement; an empty volume if it has neither."""
+    volume = volume_of(*span_of(example), example.box) if example.box else locate(places, *span_of(example))
+    return np.zeros((2, 3)) if volume is None else volume
+
+
+def _n_members(example: Event, places: Places) -> int:
+    return len(members_of(places, _volume(example, places))[0])
