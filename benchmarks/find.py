@@ -6,6 +6,7 @@ import subprocess
 import sys
 import timeit
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -36,8 +37,11 @@ def run(n_examples: int, boxed: bool, draw: int, source: Path, test: Path) -> Ru
         for ours in by_label(rows)
         for row in rng.sample(ours, n_examples)
     ]
-    found = [longwatch.find(test, ours, min_score=0, index=INDEX) for ours in by_label(like)]
-    return test.with_suffix(".csv"), replace(found[0], events=sum((one.events for one in found), ()))
+    events = []
+    for ours in by_label(like):
+        with suppress(longwatch.LabelError):  # an example in which no movement was seen finds nothing
+            events += longwatch.find(test, ours, min_score=0, index=INDEX)
+    return test.with_suffix(".csv"), longwatch.Results(tuple(events))
 
 
 def mean_precision(runs: list[Run]) -> float:
