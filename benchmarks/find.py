@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import timeit
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +24,6 @@ from benchmarks.common import (
     parser,
     print_machine,
     print_table,
-    repeated,
     spread,
 )
 from benchmarks.composite import Run, calibration_error, pooled
@@ -56,17 +56,12 @@ def time_it(source: Path, test: Path) -> None:
 
     def rows() -> Iterator[list[object]]:
         for hours in (1, 10):
-            # Ten hours are ten links to one: each is searched in full, but only one has to be indexed.
+            # Links to one video: each is searched in full, but only one has to be indexed.
             folder = WORK / f"find-{hours}"
             if not folder.is_dir():
-                hour = (
-                    repeated(test, math.ceil(3600 / unit_seconds))
-                    if hours == 1
-                    else WORK / "find-1" / "0.mp4"
-                )
                 folder.mkdir()
-                for copy in range(hours):
-                    (folder / f"{copy}.mp4").hardlink_to(hour)
+                for copy in range(math.ceil(hours * 3600 / unit_seconds)):
+                    (folder / f"{copy}.mp4").hardlink_to(test)
             seen_hours = longwatch.find(folder, like, index=INDEX).totals.read_seconds / 3600
             command = [
                 sys.executable,
@@ -86,7 +81,10 @@ def time_it(source: Path, test: Path) -> None:
             )
             yield [
                 f"{seen_hours:.2f}",
-                *(f"{median(timeit.repeat(one, number=1, repeat=3)) / seen_hours:.2f}" for one in runs),
+                *(
+                    f"{median(timeit.repeat(one, number=1, repeat=3 if hours == 1 else 1)) / seen_hours:.2f}"
+                    for one in runs
+                ),
             ]
 
     print_machine()
@@ -99,6 +97,7 @@ def main() -> None:
     options.add_argument("--validation", action="store_true", help="use folds 1-7 only, for tuning")
     options.add_argument("--speed", action="store_true", help="time it instead, on an hour of such footage")
     arguments = options.parse_args()
+    warnings.simplefilter("ignore", longwatch.LabelWarning)  # that a box was guessed
     pairs = composites(validation=arguments.validation)
     if arguments.speed:
         return time_it(pairs[0][1], pairs[-1][1])

@@ -115,3 +115,8 @@ def test_a_bad_example_is_refused_with_its_cause(taught, refused, ending, cause)
 
 def test_an_example_in_which_nothing_moves_is_refused(taught, still, refused):
     assert "too little movement" in refused("find", taught.video, "--like", f"{still.video}@1-3")
+
+
+def test_a_guessed_box_is_told(taught, watched, index):
+    with pytest.warns(longwatch.LabelWarning, match=r"the box \d+,\d+,\d+,\d+ is a guess"):
+        longwatch.find(watched.video, f"{taught.video}@5-25", index=index)

@@ -23,6 +23,7 @@ _OTHER_MOMENTS = 16
 _COARSE_AXES = 32
 _ROUNDS = 3
 _MASS_BONUS = 0.02
+_SINGLE_BONUS = 0.1
 _TAKEN_PENALTY = 0.1
 _ORDINARY_WEIGHT = 0.8
 _SIZE_BONUS = 0.05
@@ -98,10 +99,15 @@ def _place_batch(
     likeness = np.concatenate(
         list(each(lambda block: compare.likeness([part[block] for part in directions], directions), blocks))
     )
-    chosen = _choose(
-        likeness, volumes, owners, times, marks, _MASS_BONUS * np.log1p(masses_of(cloud.places, volumes))
+    log_masses = np.log1p(masses_of(cloud.places, volumes))
+    # With no fellow to be like, the least ordinary volume would be some small scrap.
+    single = np.append(np.bincount(marks.classes)[marks.classes] == 1, np.zeros(len(other_times), np.bool_))[
+        owners
+    ]
+    bonuses = np.where(
+        single, _SINGLE_BONUS * (log_masses + np.log(sizes(volumes)[:, 1])), _MASS_BONUS * log_masses
     )
-    return np.asarray(volumes[chosen])
+    return np.asarray(volumes[_choose(likeness, volumes, owners, times, marks, bonuses)])
 
 
 class _Comparison:

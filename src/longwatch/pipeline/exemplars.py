@@ -1,17 +1,18 @@
 """The examples of a search: checking them, reading round them, and settling what each means."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from longwatch.errors import LabelError, OptionError
+from longwatch.errors import LabelError, LabelWarning, OptionError
 from longwatch.events.cloud import Cloud, Places, Projection, members_of, places_of
 from longwatch.events.locate import locate
 from longwatch.events.marks import lone_marks, place_loose
 from longwatch.events.placing import Marks
 from longwatch.features.points import Points
-from longwatch.geometry import Extents, volume_of
+from longwatch.geometry import Extents, sizes, volume_of
 from longwatch.labels.check import require_videos
 from longwatch.labels.names import unify_labels
 from longwatch.pipeline.footage import Footage
@@ -104,7 +105,17 @@ def place_examples(
         np.array(volumes), classes, np.array([not one.box for one in examples]), np.arange(len(examples))
     )
     marks = marks._replace(free=marks.free & ~lone_marks(cloud.places, marks))
-    return cloud, marks._replace(volumes=place_loose(cloud, projection.mirror_signs, marks, each))
+    placed = place_loose(cloud, projection.mirror_signs, marks, each)
+    for number in np.flatnonzero(marks.free & (np.bincount(classes)[classes] == 1)).tolist():
+        (top, left), (height, width) = placed[number, 0, 1:], sizes(placed[number])[1:]
+        warnings.warn(
+            f"{examples[number].origin or examples[number].video}: several things move then, and the box "
+            f"{left:.0f},{top:.0f},{width:.0f},{height:.0f} is a guess at the one meant. "
+            "Add @X,Y,W,H, or more examples.",
+            LabelWarning,
+            stacklevel=2,
+        )
+    return cloud, marks._replace(volumes=placed)
 
 
 def _volume(example: Event, places: Places) -> Extents:
