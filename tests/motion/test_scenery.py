@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
+from longwatch.motion.blobs import KIND, MOVING, STEP
+from longwatch.motion.masks import AMID
 from longwatch.motion.steadying import steady
-from tests.motion.shapes import Mover, film, texture, things_in
+from tests.motion.shapes import Mover, candidates_in, film, texture, things_in
 
 SHAPE = (216, 384)
 WALKER = Mover(3, 8, y=150, x=40, vx=50, h=48, w=24)
@@ -104,6 +106,20 @@ def test_someone_who_passes_during_it_is_one_event_in_the_right_place(nuisance):
     (thing,) = seen(nuisance, WALKER)
     assert thing.steps[[0, -1]] == pytest.approx([30, 79], abs=10)
     assert thing.boxes_tlbr[thing.steps == 65][0] == pytest.approx([150, 215, 198, 239], abs=14)
+
+
+def test_an_action_on_the_spot_amid_leaves_is_a_candidate_and_the_leaves_are_not():
+    frames = leaves(landscape(), np.random.default_rng(0))
+    frames[:, :130] *= 0.5
+    assert len(candidates_in(frames.clip(0, 255).astype(np.uint8))) == 0
+
+    for step, frame in enumerate(frames):
+        left = 150 + round(np.interp(step, [45, 55], [0, 30]))
+        frame[30:100, left : left + 36] = texture(70, 36, 190, 250)
+    found = candidates_in(frames.clip(0, 255).astype(np.uint8))
+    assert np.mean(found.blobs[:, KIND] == AMID) > 0.9
+    assert set(range(47, 54)) <= set(found.blobs[:, STEP])
+    assert np.median(found.blobs[:, MOVING], axis=0) == pytest.approx([30, 165, 100, 201], abs=15)
 
 
 def test_one_picture_a_second_stored_at_ten_is_no_clock():

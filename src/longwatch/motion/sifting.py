@@ -58,7 +58,8 @@ def sift_tracks(
     tall = heights_px > np.maximum(0.7 * widths_px, 3 * limits.least_px)
     strides, nudges = (kinds == LEAP) & tall, _nudges(blobs, limits)
     if generous:
-        plain, groups = (kinds < SUDDEN) & (kinds != AMID), [kinds > 0]
+        # A busy block can pass for a tree. But leaves swing back, and a subject ends up elsewhere.
+        plain, groups = (kinds < SUDDEN) & ((kinds != AMID) | _displaced(blobs)), [kinds > 0]
     else:
         plain = (kinds == SURE) | ((kinds == STIR) & tall)
         # Jumps are linked apart, or a clock would take over the track of whoever passes it.
@@ -80,12 +81,16 @@ def _sides_px(blobs: Blobs) -> NDArray[np.int32]:
     return blobs[:, BOTTOM : RIGHT + 1] - blobs[:, TOP:BOTTOM]
 
 
+def _displaced(blobs: Blobs) -> Flags:
+    """Blobs in which something leaves its place, or takes a new one."""
+    return np.asarray(blobs[:, [SETTLES, SETS_OFF]].max(axis=1) >= 40)
+
+
 def _nudges(blobs: Blobs, limits: _Limits) -> Flags:
-    """Slight blobs of a small thing that leaves its place or takes a new one, and has yet to move far."""
-    steps, marked = blobs[:, STEP], blobs[:, [SETTLES, SETS_OFF]].max(axis=1) >= 40
-    small = _sides_px(blobs).max(axis=1) <= 2.5 * limits.least_px
+    """Slight blobs of a small thing that is displaced, and has yet to move far."""
+    steps, small = blobs[:, STEP], _sides_px(blobs).max(axis=1) <= 2.5 * limits.least_px
     alone = steps.searchsorted(steps, "right") - steps.searchsorted(steps) <= 3  # changing light marks many
-    return np.asarray((blobs[:, KIND] == SLIGHT) & marked & small & alone)
+    return np.asarray((blobs[:, KIND] == SLIGHT) & _displaced(blobs) & small & alone)
 
 
 def _judge(
