@@ -75,6 +75,17 @@ def test_typed_tables_read_like_the_clean_one(read, typed):
     assert read(typed) == read(CLEAN)
 
 
+@pytest.mark.parametrize("name", ["time", "Time (s)", "timestamp"])
+def test_a_lone_time_column_gives_instants(read, name):
+    typed = f"video,{name},label\nb.avi,1:02.5,peck\nyard/a.mp4,,\n"
+    assert read(typed) == read(TIMES + "b.avi,peck,62.5,62.5\nyard/a.mp4,,,\n")
+
+
+def test_a_time_beside_a_range_is_carried_along(read):
+    (event,) = read("video,label,start,end,time\nb.avi,peck,1,2,noon\n")
+    assert (event.start_seconds, event.end_seconds, event.extra) == (1, 2, {"time": "noon"})
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -99,6 +110,9 @@ def test_typed_tables_read_like_the_clean_one(read, typed):
         ("video,label,verdict\nb.avi,fall,maybe", "row 2: verdict 'maybe'"),
         ("video,label,Label\n", "row 1: two columns are named 'Label'"),
         ("video,label,start_frame,end_frame\n", "row 1: column 'start_frame' is not understood as a time"),
+        ("video,label,time (ms)\n", r"row 1: column 'time \(ms\)' is not understood as a time"),
+        ("video,label,time,duration\n", "row 1: column 'time' is not understood as a time"),
+        ("video,label,time,end\n", "row 1: column 'time' is not understood as a time"),
         ((TIMES + "b.avi,chute évitée,1,2").encode("cp1252"), "line 2: is not UTF-8"),
     ],
 )

@@ -20,11 +20,15 @@ _SYNONYMS = {
     "h": "h height",
     "verdict": "verdict",
 }
+_INSTANT = {"time": "time timestamp timecode"}
 _GROUPING = ("fold", "subject")
 _UNIT = re.compile(r"(time)?(in)?(s|secs?|seconds|(h?h)?mmss|px|pixels)?")
+_EDGE = "start|begin|onset|end(?![a-z])|stop"
 _TIME_WORD = re.compile(
-    r"^(start|begin|onset|end(?![a-z])|stop|frame$|time(stamp|code)?(\W+s\w*\W*)?$)", re.I
+    rf"({_EDGE}|frame$|time(stamp|code)?([\W_]+(s|ms|milli|min|frame)\w*\W*)?$)",
+    re.I,
 )
+_RANGE_WORD = re.compile(rf"{_EDGE}|duration|dur(?![a-z])|length", re.I)
 
 
 def match_columns(header: Sequence[str], known: Mapping[str, str]) -> dict[str, int]:
@@ -46,6 +50,10 @@ def match_columns(header: Sequence[str], known: Mapping[str, str]) -> dict[str, 
 def standard_columns(header: Sequence[str]) -> dict[str, int]:
     """The position of each column of the label table that `header` has."""
     names, columns = [squeeze(cell) for cell in header], match_columns(header, _SYNONYMS)
+    # Beside any sign of a range a `time` may be its start, and taking it for an instant would lose the rest.
+    ranged = columns.keys() & {"start", "end"} or any(map(_RANGE_WORD.match, header))
+    if not ranged and (instant := match_columns(header, _INSTANT)):
+        columns["start"] = columns["end"] = instant["time"]
     if not columns.keys() >= set(Box._fields):
         # Without a whole box, `width` and `height` are likely the picture's.
         return {name: at for name, at in columns.items() if name not in Box._fields or names[at] == name}
@@ -66,7 +74,7 @@ def extra_columns(header: Sequence[str], standard: dict[str, int], origin: str) 
             # Ignoring it would silently turn each range into a whole clip.
             raise LabelError(
                 f"{origin}: column {cell!r} is not understood as a time. "
-                "Give times in seconds, in columns named start and end. For an instant, give the same time in both."
+                "Give times in seconds, in columns named start and end, or for instants in one named time."
             )
         extras[name] = place
     return extras

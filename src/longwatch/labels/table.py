@@ -11,7 +11,7 @@ from longwatch.labels.cells import decimal_marks, guard, is_plain_number
 from longwatch.labels.header import extra_columns, squeeze, standard_columns
 from longwatch.labels.rows import COLUMNS, NUMBER_COLUMNS, Locate, event_from, row_of
 from longwatch.labels.sheet import Sheet, body_rows
-from longwatch.types import Event
+from longwatch.types import Event, Results
 
 
 def is_table(header: Sequence[str]) -> bool:
@@ -43,9 +43,10 @@ def _extra_text(name: str, cell: str) -> str:
 
 def table_rows(events: Iterable[Event], name_of: Callable[[Path], str]) -> Iterator[list[object]]:
     """The header, and then each event's cells."""
+    asked = _columns_asked(events) if isinstance(events, Results) else []
     events = list(events)
     verdict = ["verdict"] if any(event.verdict for event in events) else []
-    extras = list(dict.fromkeys(name for event in events for name in event.extra))
+    extras = list(dict.fromkeys([*(name for event in events for name in event.extra), *asked]))
     reserved = {*COLUMNS, "verdict"}
     yield [*COLUMNS, *verdict, *(f"extra {name}" if squeeze(name) in reserved else name for name in extras)]
     for event in events:
@@ -54,6 +55,15 @@ def table_rows(events: Iterable[Event], name_of: Callable[[Path], str]) -> Itera
             *(event.verdict for _ in verdict),
             *(event.extra.get(name, "") for name in extras),
         ]
+
+
+def _columns_asked(results: Results) -> list[str]:
+    """Those that a search's rows have, so that a script finds them in an empty result too."""
+    timed = any(reading.clock_start for reading in results.account)
+    return [
+        *(("clock_start", "clock_end") if timed else ()),
+        *(("line", "direction") if results.crossings else ()),
+    ]
 
 
 def write_rows(rows: Iterable[Sequence[object]], stream: TextIO, separator: str = ",") -> None:
