@@ -56,7 +56,7 @@ def at(video, size_px=(640, 480), **asked):
 )
 def test_each_camera_gets_its_section_and_the_shared_shapes(folder, video, names):
     layout = at(folder / video)
-    assert layout.zone_names + layout.line_names == names
+    assert (*layout.zone_names, *layout.directions) == names
     assert [area.name for area in layout.ignore] == ["clock"]
 
 
@@ -70,8 +70,8 @@ def test_the_note_names_the_file_and_is_the_same_for_a_camera(folder):
 def test_relative_paths(folder, monkeypatch):
     (folder / "garden").mkdir()
     monkeypatch.chdir(folder / "garden")
-    assert at("a.mp4").line_names == at("a.mp4", file=f"../{FILE_NAME}").line_names == ("line1",)
-    assert at("../a.mp4").line_names == ()
+    assert [*at("a.mp4").directions] == [*at("a.mp4", file=f"../{FILE_NAME}").directions] == ["line1"]
+    assert at("../a.mp4").lines == ()
 
 
 def test_shapes_are_scaled_from_the_stated_size(folder):
@@ -90,9 +90,9 @@ def test_as_windows_saves_it(tmp_path, name):
 def test_a_found_file_gives_way_and_a_named_one_adds(folder):
     video, asked = folder / "cam1.mp4", {"zones": "mine=1,1,9,9", "ignore": "clock=1,1,9,9"}
     found, given = at(video, **asked), at(video, file=folder / FILE_NAME, **asked)
-    assert (found.zone_names, found.line_names, len(found.ignore)) == (("mine",), (), 2)
+    assert (found.zone_names, found.lines, len(found.ignore)) == (("mine",), (), 2)
     assert "gave way" in found.notes[0]
-    assert (given.zone_names, given.line_names) == (("front door", "bay #2", "mine"), ("gate",))
+    assert (given.zone_names, tuple(given.directions)) == (("front door", "bay #2", "mine"), ("gate",))
     assert at(video, file="none").ignore == ()
     with pytest.raises(LabelError, match="'gate' is given twice"):
         at(video, file=folder / FILE_NAME, lines="gate=1,1,9,9")
@@ -152,7 +152,9 @@ def test_a_missing_file_is_refused(tmp_path):
 
 def test_a_shape_may_reach_outside_the_picture_but_not_lie_there(tmp_path):
     video = tmp_path / "cam.mp4"
-    assert at(video, zones="-9,-9,999,-9,999,999,-99,999", lines="-9,50,999,50").line_names == ("line1",)
+    assert at(video, zones="-9,-9,999,-9,999,999,-99,999", lines="-9,50,999,50").directions.keys() == {
+        "line1"
+    }
     for asked in ({"lines": "600,-90,700,10"}, {"ignore": "600,-90,700,10,700,-90"}):
         with pytest.raises(LabelError, match=r"cam\.mp4: .* lies outside"):
             at(video, **asked)

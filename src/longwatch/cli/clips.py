@@ -1,8 +1,6 @@
 """`longwatch clips`: a playable file for each event."""
 
-import io
 import math
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +8,7 @@ import typer
 
 from longwatch.cli.messages import progress_bars, say
 from longwatch.cli.options import Index, Jobs, LabelFps, Quiet, Videos
+from longwatch.cli.output import exact_stdout
 from longwatch.wording import clock, counted
 
 
@@ -56,10 +55,9 @@ def clips(
         )
     for error in result.errors:
         say(f"error: {error}")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    names = exact_stdout()
     for clip in result.made:
-        print(out / clip.path.name)
+        print(out / clip.path.name, file=names)
         if clip.unread:
             video, (start, end, reason) = clip.unread[0]
             more = f", and {counted(len(clip.unread) - 1, 'more span')}" if clip.unread[1:] else ""

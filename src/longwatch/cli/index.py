@@ -71,7 +71,7 @@ def _print(summary: "IndexSummary") -> None:
     from longwatch.report.tables import figures_table
 
     tiers = ", ".join(f"{tier} {_size(size_bytes)}" for tier, size_bytes in summary.tier_bytes.items())
-    print(f"Index:  {printable(str(summary.path))}")
+    show(f"Index:  {printable(str(summary.path))}", wrap=False)
     print(f"Size:   {_size(summary.size_bytes)}" + (f" ({tiers})" if tiers else ""))
     print(f"Videos: {summary.n_videos}, lasting {_hours(summary.duration_seconds)} hours")
     if summary.folders:

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import longwatch
 from longwatch.cli.account import loss_lines, note_lines, summary_lines
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
-def show(*parts: "RenderableType") -> None:
+def show(*parts: "RenderableType", wrap: bool = True) -> None:
     from rich.console import Console
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a label may have letters that the console's encoding lacks
     console = Console(markup=False, highlight=False, emoji=False)
     for part in parts:
-        console.print(part)
+        console.print(part, soft_wrap=not wrap)
 
 
 def deliver(results: Results, out: Path | None, quiet: bool) -> int:
@@ -57,7 +59,12 @@ def print_events(events: Iterable[Event], relative_to: Path) -> None:
 def print_csv(events: Iterable[Event], relative_to: Path) -> None:
     from longwatch.labels.write import write_csv
 
+    write_csv(events, exact_stdout(), relative_to=relative_to)
+    sys.stdout.flush()
+
+
+def exact_stdout() -> TextIO:
+    """Standard output for a program to read: the same bytes on every system, in every locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
-    write_csv(events, sys.stdout, relative_to=relative_to)
-    sys.stdout.flush()
+    return sys.stdout

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from longwatch.metrics.overlap import Pairs
 from longwatch.metrics.precision import Floats, Indices, Mask, count_kept, thresholds_of
@@ -70,6 +68,10 @@ def _align(pairs: Pairs) -> Mask:
 
 def _assign(rows: Indices, columns: Indices, costs: Indices) -> Indices:
     """The columns in the cheapest of the largest matchings over the pairs (rows[i], columns[i])."""
+    # Here, since `report` and `review` need this module and seldom this.
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
     used, places = np.unique(columns, return_inverse=True)
     rows = np.unique(rows, return_inverse=True)[1]
     # Each row gets a spare column, dearer than any other, for staying unmatched.

@@ -160,11 +160,16 @@ def _within(paths: StrPath | Iterable[StrPath]) -> Callable[[Entry], bool]:
 
     def spellings(path: bytes) -> tuple[bytes, bytes]:
         folder, name = os.path.split(path)
-        return path + os.sep.encode(), os.path.join(real(folder), name, b"")  # noqa: PTH118 - bytes
+        return _as_folder(path), _as_folder(os.path.join(real(folder), name))  # noqa: PTH118 - bytes
 
     given = [os.fsencode(Path(path).absolute()) for path in _listed(paths)]
-    roots = tuple(os.path.join(root, b"") for path in given for root in (path, real(path)))  # noqa: PTH118
+    roots = tuple(_as_folder(root) for path in given for root in (path, real(path)))
     return lambda video: not roots or any(path.startswith(roots) for path in spellings(video.path))
+
+
+def _as_folder(path: bytes) -> bytes:
+    """How the paths under it begin. Windows ignores case."""
+    return os.path.normcase(os.path.join(path, b""))  # noqa: PTH118 - bytes
 
 
 def _folder_summary(folder: bytes, videos: Sequence[Entry]) -> FolderSummary:

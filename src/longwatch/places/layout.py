@@ -39,10 +39,6 @@ class Layout:
         return tuple(zone.name for zone in self.zones)
 
     @property
-    def line_names(self) -> tuple[str, ...]:
-        return tuple(line.name for line in self.lines)
-
-    @property
     def directions(self) -> dict[str, tuple[str, str]]:
         """The two ways in which each line, by name, can be crossed."""
         return {line.name: directions_of(line) for line in self.lines}

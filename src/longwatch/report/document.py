@@ -2,12 +2,13 @@
 
 import base64
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain, islice, zip_longest
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,6 @@ from longwatch.report.heat import heat_map
 from longwatch.report.hours import tally_hours
 from longwatch.report.losses import abridged, losses_of
 from longwatch.report.pages import colour_of, render
-from longwatch.report.plots import evaluation_panels
 from longwatch.report.scores import summary
 from longwatch.report.thumbnails import thumbnail
 from longwatch.report.timeline import Timeline
@@ -113,11 +113,13 @@ def report(
         gallery = pictures.cards(_telling(columns[first]))
         worst = [pictures.cards(some[:_MOST_MISTAKES]) for some in (false, missed)]
         maps = pictures.heat_maps(columns)
-    folder = os.path.commonpath([one.video.absolute().parent for one in cameras.readings] or [Path.cwd()])
+    folders = _shared_folders(one.video.absolute() for one in cameras.readings)
 
     def lines(texts: Iterable[str]) -> list[str]:
         """Without the sender's folders, and few enough to read."""
-        return abridged((text.replace(f"{folder}{os.sep}", "") for text in texts), _MOST_LINES)
+        return abridged(
+            (reduce(lambda rest, one: rest.replace(one, ""), folders, text) for text in texts), _MOST_LINES
+        )
 
     page = render(
         "report.html",
@@ -146,7 +148,7 @@ def report(
         evaluation=evaluation,
         verdict=evaluation and summary(evaluation),
         hit_iou=HIT_IOU,
-        plots=evaluation and [_inline(png, "png") for png in evaluation_panels(evaluation, colours)],
+        plots=evaluation and _plots(evaluation, colours),
         worst=zip(
             ("The surest false alarms", "The longest misses"), worst, (len(false), len(missed)), strict=True
         ),
@@ -243,6 +245,20 @@ def _recorded(cameras: Cameras) -> str:
     starts, lengths = cameras.positions_seconds[timed], cameras.durations_seconds[timed]
     walls = [wall_at_position(position) for position in (*starts, *(starts + lengths))]
     return f"{min(walls):%Y-%m-%d %H:%M} to {max(walls):%Y-%m-%d %H:%M}" if walls else ""
+
+
+def _shared_folders(videos: Iterable[PurePath]) -> list[str]:
+    """The deepest folder that holds all of a drive's videos, for each drive, as their paths begin."""
+    by_drive = defaultdict(list)
+    for video in videos:
+        by_drive[video.drive.casefold()].append(video.parent)
+    return [f"{os.path.commonpath(folders)}{os.sep}" for folders in by_drive.values()]
+
+
+def _plots(evaluation: Evaluation, colours: dict[str, str]) -> list[str]:
+    from longwatch.report.plots import evaluation_panels  # Matplotlib is slow to import.
+
+    return [_inline(png, "png") for png in evaluation_panels(evaluation, colours)]
 
 
 def _inline(picture: bytes, kind: str) -> str:
