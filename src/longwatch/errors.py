@@ -21,6 +21,10 @@ class OptionError(LongwatchError, ValueError):
     """An option is not understood, is out of range, or does not fit the videos."""
 
 
+class ClusterError(LongwatchError):
+    """A cluster cannot be reached, or one of its workers cannot do what this machine would."""
+
+
 class UnreadWarning(UserWarning):
     """Some video was not read, so an event missing from the results may still have happened."""
 

@@ -120,6 +120,7 @@ def scan(
     no_int8: options.NoInt8 = False,
     index: Index = None,
     jobs: Jobs = None,
+    cluster: options.Cluster = None,
     quiet: Quiet = False,
 ) -> None:
     """List whatever moves. Needs no labels."""
@@ -129,7 +130,7 @@ def scan(
     run = partial(
         run, objects=objects, only=only or (), people=longwatch.People(detector=detector, int8=not no_int8)
     )
-    run = partial(run, when=when, where=where, index=index, jobs=jobs)
+    run = partial(run, when=when, where=where, index=index, jobs=jobs, cluster=cluster)
     search(run, out, quiet, summary, bin_seconds)
 
 
@@ -160,6 +161,7 @@ def train(
     no_int8: options.NoInt8 = False,
     index: Index = None,
     jobs: Jobs = None,
+    cluster: options.Cluster = None,
     quiet: Quiet = False,
 ) -> None:
     """Learn the labelled classes, and show how well they are found."""
@@ -184,6 +186,7 @@ def train(
             trust_guesses=trust_guesses,
             index=index,
             jobs=jobs,
+            cluster=cluster,
             progress=progress,
         )
     for note in model.notes:
@@ -231,6 +234,7 @@ def detect(
     no_int8: options.NoInt8 = False,
     index: Index = None,
     jobs: Jobs = None,
+    cluster: options.Cluster = None,
     quiet: Quiet = False,
 ) -> None:
     """Find a model's classes: what happened, when and where."""
@@ -238,7 +242,7 @@ def detect(
     where = _where(zone, ignore, None, zones, min_duration)
     who = longwatch.People(boxes=people, detector=detector, backbone=backbone, int8=not no_int8)
     run = partial(longwatch.detect, model, paths, min_score=min_score, people=who)
-    run = partial(run, when=when, where=where, index=index, jobs=jobs)
+    run = partial(run, when=when, where=where, index=index, jobs=jobs, cluster=cluster)
     search(run, out, quiet, summary, bin_seconds, longwatch.load_model(model).labels if summary else ())
 
 
@@ -280,6 +284,7 @@ def find(
     min_duration: options.MinDuration = 0,
     index: Index = None,
     jobs: Jobs = None,
+    cluster: options.Cluster = None,
     quiet: Quiet = False,
 ) -> None:
     """Rank events by their likeness to an example. Needs no training."""
@@ -291,7 +296,7 @@ def find(
         longwatch.find, paths, [parse_like(one, label) for one in like], top=top, min_score=min_score
     )
     search(
-        partial(run, when=when, where=where, index=index, jobs=jobs),
+        partial(run, when=when, where=where, index=index, jobs=jobs, cluster=cluster),
         out,
         quiet,
         summary,
@@ -311,11 +316,13 @@ def classify(
     no_int8: options.NoInt8 = False,
     index: Index = None,
     jobs: Jobs = None,
+    cluster: options.Cluster = None,
     quiet: Quiet = False,
 ) -> None:
     """Give each trimmed clip its most probable class."""
     who = longwatch.People(boxes=people, detector=detector, backbone=backbone, int8=not no_int8)
-    search(partial(longwatch.classify, model, paths, people=who, index=index, jobs=jobs), out, quiet)
+    run = partial(longwatch.classify, model, paths, people=who, index=index, jobs=jobs, cluster=cluster)
+    search(run, out, quiet)
 
 
 @app.command("eval")

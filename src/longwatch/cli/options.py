@@ -44,6 +44,13 @@ Index = Annotated[
     ),
 ]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads. [default: one a core]")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Read the videos on a Dask scheduler's workers, as in tcp://head:8786. Needs longwatch[cluster].",
+    ),
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress or summary. Errors are still shown.")]
 
 Shortest = Annotated[

@@ -38,6 +38,24 @@ class Facts(NamedTuple):
     int8: bool
 
 
+class Session:
+    """ONNX Runtime on one core. It is pickled as its graph, so that a worker needs no download and no export."""
+
+    def __init__(self, graph: Path | bytes, providers: list[str]) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        session = onnxruntime.InferenceSession(graph, options, [*providers, "CPUExecutionProvider"])
+        self.run, self.get_modelmeta = session.run, session.get_modelmeta
+        self.get_inputs, self.get_outputs = session.get_inputs, session.get_outputs
+        self._graph, self._providers = graph, providers
+
+    def __reduce__(self) -> tuple[type["Session"], tuple[bytes, list[str]]]:
+        graph = self._graph.read_bytes() if isinstance(self._graph, Path) else self._graph
+        return Session, (graph, self._providers)
+
+
 @dataclass(frozen=True, slots=True)
 class Network:
     """Safe to run from several threads. Each run takes one core."""
@@ -71,11 +89,9 @@ def load_network(role: Role, source: StrPath, *, int8: bool, progress: Progress 
     int8 = int8 and not providers  # CUDA has no kernels for these 8-bit operators
     name = str(Path(source).absolute() if Path(source).is_dir() else source)
     path = _cache_path(role, name, int8)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
 
     def opened() -> Network:
-        session = onnxruntime.InferenceSession(path, options, [*providers, "CPUExecutionProvider"])
+        session = Session(path, providers)
         return Network(
             name, Facts(*json.loads(session.get_modelmeta().custom_metadata_map[FACTS_KEY])), session
         )

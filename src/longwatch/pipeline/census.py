@@ -22,10 +22,10 @@ from longwatch.people.streams import count_features
 from longwatch.people.watching import DETECTION_SECONDS, Sighted, seconds_of, watch_people
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.library import Job, Library, index_key
+from longwatch.pipeline.reading import Rows
 from longwatch.spans import Span
-from longwatch.types import UnreadSpan
-from longwatch.video.decode import GreyFrame
-from longwatch.video.plan import Chunk
+from longwatch.video.decode import FrameReader, GreyFrame
+from longwatch.video.plan import Chunk, VideoPlan
 
 _REVISION = 3
 """Raised whenever a change to finding, following or describing people makes indexed rows stale."""
@@ -49,7 +49,7 @@ class Census:
         for footage in videos:
             chunks = [one for one in footage.chunks if wanted(footage, (one.start_seconds, one.end_seconds))]
             self._keys[footage.path] = keyed = [(chunk, self._key(footage, chunk)) for chunk in chunks]
-            jobs += [Job(footage, chunk, key, partial(self._read, footage, chunk)) for chunk, key in keyed]
+            jobs += [self._job(footage, chunk, key) for chunk, key in keyed]
         self.library.fill("people", "Finding people", jobs)
 
     def moments(
@@ -89,20 +89,27 @@ class Census:
             found_by = self.given[footage.path].digest(chunk.start_seconds, chunk.end_seconds)
         return index_key("people", _REVISION, found_by, self.backbone.identity, chunk.fingerprint)
 
-    def _read(self, footage: Footage, chunk: Chunk) -> tuple[bytes, list[UnreadSpan]]:
-        finder = PersonFinder(self.detector) if self.detector else None
+    def _job(self, footage: Footage, chunk: Chunk, key: str) -> Job:
+        source = self.detector or self.given[footage.path]
+        read = partial(_read, source=source, backbone=self.backbone)
+        return self.library.job(footage, chunk, key, read, bulky=(source, self.backbone))
 
-        def look(frame: GreyFrame) -> Sighted:
-            if finder is None:
-                return self.given[footage.path].at(frame.seconds)
-            boxes = finder.find(frame.bgr())
-            return Sighted(boxes, np.full(len(boxes), UNTRACKED))
 
-        reader, span = self.library.reader(footage), (chunk.start_seconds, chunk.end_seconds)
-        rows = watch_people(
-            reader.frames(*span), seconds_of(*span), look, DETECTION_SECONDS if finder else 1, self.backbone
-        )
-        return pack_records(rows), reader.unread
+def _read(
+    reader: FrameReader, _: VideoPlan, chunk: Chunk, source: Network | GivenPeople, backbone: Network
+) -> Rows:
+    finder = PersonFinder(source) if isinstance(source, Network) else source
+
+    def look(frame: GreyFrame) -> Sighted:
+        if isinstance(finder, GivenPeople):
+            return finder.at(frame.seconds)
+        boxes = finder.find(frame.bgr())
+        return Sighted(boxes, np.full(len(boxes), UNTRACKED))
+
+    span = chunk.start_seconds, chunk.end_seconds
+    every_seconds = 1 if isinstance(finder, GivenPeople) else DETECTION_SECONDS
+    rows = watch_people(reader.frames(*span), seconds_of(*span), look, every_seconds, backbone)
+    return pack_records(rows), reader.unread
 
 
 def open_census(

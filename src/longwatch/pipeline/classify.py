@@ -4,15 +4,17 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from longwatch.events.locate import locate
 from longwatch.events.model import Model, classify_volume
+from longwatch.geometry import Extents
 from longwatch.people.settings import People
 from longwatch.pipeline.census import open_census
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.groups import name_group
 from longwatch.pipeline.inputs import Paths, event_of, limits_of, open_paths, results_of
-from longwatch.pipeline.library import Library, open_library
+from longwatch.pipeline.library import Library, PackedPoints, open_library
 from longwatch.pipeline.models import AnyModel, model_of, motion_of
 from longwatch.pipeline.teaching import LONGEST_EVENT_SECONDS
 from longwatch.types import Event, Progress, Results, StrPath
@@ -26,6 +28,7 @@ def classify(
     people: People | None = None,
     index: StrPath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Results:
     """Give each readable clip one event: its most probable class, supposing that it shows one of them.
@@ -34,7 +37,7 @@ def classify(
     Arguments are as for `detect`.
     """
     loaded = model_of(model)
-    with open_library(index, jobs, motion_of(loaded, people), progress) as library:
+    with open_library(index, jobs, motion_of(loaded, people), progress, cluster) as library:
         videos = open_paths(library, paths)
         for footage in videos:
             if footage.duration_seconds > LONGEST_EVENT_SECONDS:
@@ -64,8 +67,16 @@ def classify(
 
 
 def _name_event(library: Library, model: Model, footage: Footage) -> Event | None:
-    cloud = model.projection.cloud(library.points(footage))
-    if (volume := locate(cloud.places, 0, footage.duration_seconds)) is None:
+    work = partial(_judge, model, library.packed_points(footage), footage.duration_seconds)
+    if (judged := library.runner.call(work, footage.path, bulky=[model])) is None:
         return None
-    probabilities = classify_volume(model, cloud, volume)
+    volume, probabilities = judged
     return event_of(footage, model.labels[int(np.argmax(probabilities))], volume, probabilities.max())
+
+
+def _judge(
+    model: Model, points: PackedPoints, duration_seconds: float
+) -> tuple[Extents, NDArray[np.float64]] | None:
+    cloud = model.projection.cloud(points.unpack())
+    volume = locate(cloud.places, 0, duration_seconds)
+    return None if volume is None else (volume, classify_volume(model, cloud, volume))

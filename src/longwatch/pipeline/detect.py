@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from longwatch.clock.when import When
 from longwatch.events.model import Hypotheses, Model, propose_and_verify
+from longwatch.geometry import Extents
 from longwatch.people.settings import People
 from longwatch.pipeline.findings import Finding, numbered, rows_of
 from longwatch.pipeline.groups import find_groups
@@ -12,7 +14,7 @@ from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, model_of, motion_of
 from longwatch.pipeline.question import Question, pose_question
-from longwatch.pipeline.recordings import Recording
+from longwatch.pipeline.recordings import JoinedPoints, Recording
 from longwatch.pipeline.sweep import check_search, findings_of, sweep
 from longwatch.places.where import Where
 from longwatch.spans import Span
@@ -31,6 +33,7 @@ def detect(
     people: People | None = None,
     index: StrPath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Results:
     """Find what happened, when and where. A video that cannot be read is listed in the account.
@@ -44,8 +47,10 @@ def detect(
         people: For a group model: your own boxes, or another detector.
         index: The index's folder. By default it is in the user's cache.
         jobs: Threads. By default, one a core.
+        cluster: The address of a Dask scheduler, whose workers then read the videos.
 
     Raises:
+        ClusterError: The cluster cannot be reached, or a worker cannot do the work.
         ModelError: The model file is missing, damaged or of a newer format, or a network cannot be loaded.
         OptionError: `when` does not fit the videos, or `where` has lines.
         LabelError: `where` fits none of the videos, or its file is malformed.
@@ -54,7 +59,7 @@ def detect(
     check_search("detect", min_score, where)
     loaded = model_of(model)
     least = loaded.threshold if min_score is None else min_score
-    with open_library(index, jobs, motion_of(loaded, people), progress) as library:
+    with open_library(index, jobs, motion_of(loaded, people), progress, cluster) as library:
         question = pose_question(library, paths, when, where)
         if isinstance(loaded, Model):
             found = _find_events(library, question, loaded, least)
@@ -74,7 +79,12 @@ def _find_events(
     deque(library.runner.map(lambda one: deque(one.things(library), 0), recordings, Recording.is_brief), 0)
 
     def search(recording: Recording, span: Span) -> Hypotheses:
-        return propose_and_verify(model, recording.points(library, span), recording.limits)
+        work = partial(_vote, model, recording.packed_points(library, span), recording.limits)
+        return library.runner.call(work, recording.parts_within(span)[0][0].path, bulky=[model])
 
     for recording, found in sweep(library, recordings, search, reach_seconds, _WINDOW_SECONDS, least):
         yield recording, findings_of(found, model.labels, model.repeats, least, recording.layout)
+
+
+def _vote(model: Model, points: JoinedPoints, limits: Extents) -> Hypotheses:
+    return propose_and_verify(model, points.unpack(), limits)

@@ -48,6 +48,7 @@ def find(
     where: Where | None = None,
     index: StrPath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Results:
     """Rank events by their likeness to one or more examples, best first.
@@ -69,7 +70,7 @@ def find(
     if top is not None and top < 1:
         raise ValueError(f"top must be 1 or more, not {top}.")
     examples = examples_of([like] if isinstance(like, str | Path | Event) else list(like))
-    with open_library(index, jobs, MotionSettings(), progress) as library:
+    with open_library(index, jobs, MotionSettings(), progress, cluster) as library:
         examples, sources = open_examples(library, examples, when.raw_fps)
         question = pose_question(library, paths, when, where)
         for footage in question.videos:

@@ -5,10 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from longwatch.spans import Span, join_spans, other_spans, shared_spans, total_seconds
 from longwatch.types import ClockSource, Reading, UnreadSpan
 from longwatch.video.plan import Chunk, VideoPlan
+
+
+class PointKey(NamedTuple):
+    """The index key of a described chunk, with the span that its points lie in."""
+
+    chunk: Chunk
+    span: Span
+    key: str
 
 
 @dataclass(slots=True)
@@ -21,7 +30,7 @@ class Footage:
         sought: Those with a margin, for events at their edges. Chunks outside them are not read.
         lost: Spans that a tier could not read.
         busy: The spans of its moving things, once they have been followed.
-        point_keys: The index key of each described chunk, with the span that its points lie in.
+        stamp: Changes whenever the file does.
     """
 
     path: Path
@@ -34,7 +43,8 @@ class Footage:
     lost: list[UnreadSpan] = field(default_factory=list)
     busy: list[Span] | None = None
     notes: list[str] = field(default_factory=list)
-    point_keys: list[tuple[Span, str]] = field(default_factory=list)
+    point_keys: list[PointKey] = field(default_factory=list)
+    stamp: str = ""
 
     @property
     def duration_seconds(self) -> float:
@@ -52,7 +62,7 @@ class Footage:
     def point_keys_within(self, span: Span) -> list[str]:
         return [
             key
-            for (start, end), key in self.point_keys
+            for _, (start, end), key in self.point_keys
             if start < span[1] and end > span[0] and not self.error
         ]
 

@@ -21,14 +21,13 @@ from longwatch.motion.blobs import N_COLUMNS, STEP, Blobs
 from longwatch.motion.candidates import Candidates, find_candidates
 from longwatch.motion.settings import STEPS_PER_SECOND, MotionSettings
 from longwatch.motion.things import Thing, follow_things
-from longwatch.pipeline.footage import Footage
-from longwatch.pipeline.reading import read_blobs, read_points
-from longwatch.runner import Runner
+from longwatch.pipeline.footage import Footage, PointKey
+from longwatch.pipeline.reading import Read, Rows, read_blobs, read_chunk, read_points
+from longwatch.runner import Runner, runner_for
 from longwatch.spans import Span
 from longwatch.types import Progress, StrPath, UnreadSpan
-from longwatch.video.decode import FrameReader
 from longwatch.video.plan import Chunk, VideoPlan, plan_video
-from longwatch.video.pool import ReaderPool
+from longwatch.video.pool import ReaderPool, stretch_of
 
 _REVISION = 11
 """Raised whenever a change to reading, segmenting or describing makes indexed results stale."""
@@ -46,7 +45,20 @@ class Job(NamedTuple):
     footage: Footage
     chunk: Chunk
     key: str
-    read: Callable[[], tuple[bytes, list[UnreadSpan]]]
+    read: Callable[[], Rows]
+
+
+class PackedPoints(NamedTuple):
+    """A span's points as the index keeps them: a third of the size, for sending to a worker."""
+
+    chunks: list[bytes]
+    span: Span
+
+    def unpack(self) -> Points:
+        """In time order."""
+        points = np.concatenate([np.empty(0, POINT), *map(unpack_points, self.chunks)])
+        first, stop = np.searchsorted(points["step"], np.multiply(self.span, STEPS_PER_SECOND))
+        return points[first:stop]
 
 
 class Library:
@@ -62,7 +74,7 @@ class Library:
     ) -> None:
         self.runner = runner
         self.progress: Progress = progress or (lambda *_: None)
-        self.store, self._readers, self._motion = store, readers, motion
+        self.store, self.motion, self._readers = store, motion, readers
 
     def open(self, paths: Sequence[Path], raw_fps: float | None = None) -> list[Footage]:
         """Plan each video. One that cannot be read gets an `error`, and stops nothing."""
@@ -76,15 +88,10 @@ class Library:
         return opened
 
     def index_tracks(self, videos: Sequence[Footage]) -> None:
+        read = partial(read_blobs, motion=self.motion)
         jobs = [
-            Job(
-                footage,
-                chunk,
-                self._track_key(chunk),
-                partial(read_blobs, footage.path, plan, chunk, self._motion, self._readers),
-            )
+            self.job(footage, chunk, self._track_key(chunk), read, draft=True)
             for footage in videos
-            if (plan := footage.plan)
             for chunk in footage.chunks
         ]
         self.fill("tracks", "Finding motion", jobs)
@@ -96,20 +103,28 @@ class Library:
     def rows(self, key: str) -> bytes:
         return self.store.rows(key)
 
-    def reader(self, footage: Footage) -> FrameReader:
-        """For a job: good until its thread asks again."""
-        assert footage.plan
-        return self._readers.reader(footage.path, footage.plan, draft=False)
+    def job(
+        self,
+        footage: Footage,
+        chunk: Chunk,
+        key: str,
+        read: Read,
+        *,
+        draft: bool = False,
+        bulky: Sequence[object] = (),
+    ) -> Job:
+        """A job that reads pixels, here or on a worker. See `Runner.call` for what `read` and `bulky` must be."""
+        return Job(footage, chunk, key, partial(self._read, footage, chunk, read, draft, bulky))
 
     def candidates(self, footage: Footage) -> Candidates:
         """The candidates of a video whose tracks are indexed; none for one that could not be read."""
         frame_seconds = footage.plan.frame_seconds if footage.plan else 0
-        return find_candidates(self._blobs(footage), frame_seconds, self._motion)
+        return find_candidates(self._blobs(footage), frame_seconds, self.motion)
 
     def things(self, parts: Sequence[tuple[Footage, float]]) -> Iterator[Thing]:
         """Follow things through indexed videos, each given with the seconds at which it starts on one timeline."""
         frame_seconds = max(footage.plan.frame_seconds if footage.plan else 0 for footage, _ in parts)
-        return follow_things((self._blobs(*part) for part in parts), frame_seconds, self._motion)
+        return follow_things((self._blobs(*part) for part in parts), frame_seconds, self.motion)
 
     def _blobs(self, footage: Footage, offset_seconds: float = 0) -> Blobs:
         packed = b"".join(self.store.rows(self._track_key(chunk)) for chunk in footage.chunks)
@@ -136,10 +151,10 @@ class Library:
 
     def points(self, footage: Footage, span: Span = (-math.inf, math.inf)) -> Points:
         """The indexed points within a span, in time order."""
-        keys = footage.point_keys_within(span)
-        points = np.concatenate([np.empty(0, POINT), *(unpack_points(self.store.rows(key)) for key in keys)])
-        first, stop = np.searchsorted(points["step"], np.multiply(span, STEPS_PER_SECOND))
-        return points[first:stop]
+        return self.packed_points(footage, span).unpack()
+
+    def packed_points(self, footage: Footage, span: Span = (-math.inf, math.inf)) -> PackedPoints:
+        return PackedPoints(list(map(self.store.rows, footage.point_keys_within(span))), span)
 
     def _look_up(self, path: Path, raw_fps: float | None) -> _Lookup:
         try:
@@ -154,17 +169,22 @@ class Library:
 
     def _open(self, lookup: _Lookup, raw_fps: float | None) -> Footage:
         path, stamp, plan = lookup
-        if plan:
-            return Footage(path, plan)
-        try:
-            plan = plan_video(path, raw_fps=raw_fps)
-        except VideoError as error:
-            return Footage(path, None, str(error))
-        self.store.save_plan(path, stamp, plan.to_json())
-        return Footage(path, plan)
+        if not plan:
+            try:
+                plan = self.runner.call(partial(plan_video, path, raw_fps=raw_fps), path, reads=True)
+            except VideoError as error:
+                return Footage(path, None, str(error))
+            self.store.save_plan(path, stamp, plan.to_json())
+        return Footage(path, plan, stamp=stamp)
+
+    def _read(self, footage: Footage, chunk: Chunk, read: Read, draft: bool, bulky: Sequence[object]) -> Rows:
+        assert footage.plan
+        stretch = stretch_of(footage.path, footage.stamp, footage.plan, chunk)
+        work = partial(read_chunk, read, stretch, chunk, self._readers, draft)
+        return self.runner.call(work, footage.path, reads=True, bulky=bulky)
 
     def _track_key(self, chunk: Chunk) -> str:
-        return index_key("tracks", self._motion, chunk.fingerprint)
+        return index_key("tracks", self.motion, chunk.fingerprint)
 
     def _point_jobs(
         self, footage: Footage, chunks: Sequence[Chunk], features: FeatureSettings
@@ -188,15 +208,10 @@ class Library:
                 "points", features, [near.fingerprint for near in around[chunk.start_seconds]], digest
             )
             if pieces:
-                footage.point_keys.append(
-                    ((pieces[0].first_step / STEPS_PER_SECOND, pieces[-1].last_step / STEPS_PER_SECOND), key)
-                )
-            yield Job(
-                footage,
-                chunk,
-                key if pieces else "",
-                partial(read_points, footage.path, plan, pieces, features, self._readers),
-            )
+                span = pieces[0].first_step / STEPS_PER_SECOND, pieces[-1].last_step / STEPS_PER_SECOND
+                footage.point_keys.append(PointKey(chunk, span, key))
+            read = partial(read_points, pieces=pieces, features=features)
+            yield self.job(footage, chunk, key if pieces else "", read)
 
     def _fill(self, tier: str, stage: str, jobs: Iterable[Job], total_seconds: float) -> None:
         done_seconds = 0.0
@@ -222,9 +237,17 @@ class Library:
 
 @contextmanager
 def open_library(
-    index: StrPath | None, jobs: int | None, motion: MotionSettings, progress: Progress | None
+    index: StrPath | None,
+    jobs: int | None,
+    motion: MotionSettings,
+    progress: Progress | None,
+    cluster: str | None = None,
 ) -> Iterator[Library]:
-    with Store(index) as store, closing(ReaderPool(STEPS_PER_SECOND)) as readers, Runner(jobs) as runner:
+    with (
+        Store(index) as store,
+        closing(ReaderPool(STEPS_PER_SECOND)) as readers,
+        runner_for(jobs, cluster) as runner,
+    ):
         yield Library(store, runner, readers, motion, progress)
 
 

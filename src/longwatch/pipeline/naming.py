@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from longwatch.errors import OptionError
@@ -12,11 +12,13 @@ from longwatch.motion.settings import STEPS_PER_SECOND
 from longwatch.people.networks import Network
 from longwatch.people.objects import SURE_SCORE, Look, looks_at, name_objects
 from longwatch.pipeline.findings import Finding
-from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.library import Job, Library, index_key
+from longwatch.pipeline.reading import Rows
 from longwatch.pipeline.recordings import Recording
-from longwatch.types import UnreadSpan
+from longwatch.video.decode import FrameReader
+from longwatch.video.plan import Chunk, VideoPlan
 from longwatch.video.steps import chunk_at
+from longwatch.wording import counted
 
 Names = dict[str, float]
 """The probability of each class that is in a thing, the largest object's first."""
@@ -50,7 +52,7 @@ def name_things(
     library: Library, recordings: Sequence[Recording], detector: Network
 ) -> dict[Recording, dict[int, Names]]:
     """The names of each recording's things, by their numbers in the order in which they are followed."""
-    planned = [(recording, *plan) for recording in recordings for plan in _plan(library, recording, detector)]
+    planned = [(recording, *plan) for recording in recordings for plan in _jobs(library, recording, detector)]
     library.fill("objects", "Naming objects", [job for _, job, _ in planned])
     named: dict[Recording, dict[int, Names]] = {recording: defaultdict(dict) for recording in recordings}
     for recording, job, numbers in planned:
@@ -62,6 +64,14 @@ def name_things(
     return named
 
 
+def note_left_out(left_out: Mapping[Recording, int]) -> None:
+    """One note, with the whole count, for all the recordings in which `only` dropped something."""
+    note = f"--only left out {counted(sum(left_out.values()), 'event')} in all."
+    for recording, count in left_out.items():
+        if count:
+            recording.parts[0].notes.append(note)
+
+
 def with_names(finding: Finding, names: Names, only: set[str]) -> Iterator[Finding]:
     """A finding under its object's name, if it is asked for. What is not recognised stays `motion`."""
     for label in [label for label in names or ["motion"] if label in only or not only][:1]:
@@ -69,7 +79,7 @@ def with_names(finding: Finding, names: Names, only: set[str]) -> Iterator[Findi
         yield named._replace(label=label, score=names.get(label, 1.0)) if finding.label == "motion" else named
 
 
-def _plan(library: Library, recording: Recording, detector: Network) -> Iterator[tuple[Job, list[int]]]:
+def _jobs(library: Library, recording: Recording, detector: Network) -> Iterator[tuple[Job, list[int]]]:
     """A job for each chunk in which there is something to look at, and the thing that each look is at."""
     wanted: dict[tuple[int, int], list[tuple[Look, int]]] = defaultdict(list)
     for number, thing in enumerate(recording.things(library)):
@@ -88,17 +98,19 @@ def _plan(library: Library, recording: Recording, detector: Network) -> Iterator
         chunk, things = footage.plan.chunks[chunk_number], [numbers.index(number) for number in numbers]
         asked = [(look.step, look.boxes.tolist()) for look in looks]
         key = index_key("objects", _REVISION, detector.identity, chunk.fingerprint, asked, things)
-        yield (
-            Job(footage, chunk, key, partial(_read, library, footage, detector, looks, things)),
-            list(numbers),
-        )
+        read = partial(_read, detector=detector, looks=looks, things=things)
+        yield library.job(footage, chunk, key, read, bulky=[detector]), list(numbers)
 
 
 def _read(
-    library: Library, footage: Footage, detector: Network, looks: Sequence[Look], things: Sequence[int]
-) -> tuple[bytes, list[UnreadSpan]]:
-    assert footage.plan
-    reader, sure, found, frame = library.reader(footage), set(), [], None
+    reader: FrameReader,
+    _plan: VideoPlan,
+    _chunk: Chunk,
+    detector: Network,
+    looks: Sequence[Look],
+    things: Sequence[int],
+) -> Rows:
+    sure, found, frame = set(), [], None
     for look, thing in zip(looks, things, strict=True):
         names: Names = {}
         if thing not in sure:

@@ -1,9 +1,8 @@
 """The work on one chunk: pixels in, rows for the index out. It needs only its arguments and the video."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
 
 from longwatch.features.packing import pack_points
 from longwatch.features.pieces import CORE_STEPS, Piece
@@ -14,24 +13,29 @@ from longwatch.motion.gate import look_through
 from longwatch.motion.settings import STEPS_PER_SECOND, MotionSettings
 from longwatch.spans import join_spans
 from longwatch.types import UnreadSpan
-from longwatch.video.decode import GreyFrame
+from longwatch.video.decode import FrameReader, GreyFrame
 from longwatch.video.plan import Chunk, VideoPlan
-from longwatch.video.pool import ReaderPool
+from longwatch.video.pool import ReaderPool, Stretch
+
+Rows = tuple[bytes, list[UnreadSpan]]
+"""What goes into the index for a chunk, and the spans that it lacks."""
+Read = Callable[[FrameReader, VideoPlan, Chunk], Rows]
 
 _WIDEST_PAIR_STEPS = 6
 
 
-def read_blobs(
-    path: Path, plan: VideoPlan, chunk: Chunk, motion: MotionSettings, readers: ReaderPool
-) -> tuple[bytes, list[UnreadSpan]]:
-    reader = readers.reader(path, plan, draft=True)
+def read_chunk(read: Read, stretch: Stretch, chunk: Chunk, readers: ReaderPool, draft: bool) -> Rows:
+    return read(readers.reader(stretch, draft=draft), stretch.plan, chunk)
+
+
+def read_blobs(reader: FrameReader, plan: VideoPlan, chunk: Chunk, motion: MotionSettings) -> Rows:
     factor = motion.shrink_factor(plan.width_px, plan.height_px)
     return find_blobs(look_through(reader, chunk, factor, motion), factor, motion).tobytes(), reader.unread
 
 
 def read_points(
-    path: Path, plan: VideoPlan, pieces: Sequence[Piece], features: FeatureSettings, readers: ReaderPool
-) -> tuple[bytes, list[UnreadSpan]]:
+    reader: FrameReader, plan: VideoPlan, _: Chunk, pieces: Sequence[Piece], features: FeatureSettings
+) -> Rows:
     spans = join_spans(
         ((piece.needed_steps.start - 0.5) / STEPS_PER_SECOND, piece.needed_steps.stop / STEPS_PER_SECOND)
         for piece in pieces
@@ -44,7 +48,6 @@ def read_points(
                 steps.append(frame.step)
                 yield frame
 
-    reader = readers.reader(path, plan, draft=False)
     points = find_points(frames(), pieces, features)
     # A piece needs two frames that are close in time: between distant ones, no limb can be followed.
     paired = [later for earlier, later in pairwise(steps) if later - earlier <= _WIDEST_PAIR_STEPS]

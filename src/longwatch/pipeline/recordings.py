@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,27 @@ from longwatch.geometry import Extents
 from longwatch.motion.settings import STEPS_PER_SECOND
 from longwatch.motion.things import Thing
 from longwatch.pipeline.footage import Footage
-from longwatch.pipeline.library import Library
+from longwatch.pipeline.library import Library, PackedPoints
 from longwatch.places.layout import Layout
 from longwatch.spans import Span
 
 _SLIVER_SECONDS = 0.5 / STEPS_PER_SECOND
 _MILLISECOND = 0.001
+
+
+class JoinedPoints(NamedTuple):
+    """The packed points of consecutive files, each with the seconds at which its file starts."""
+
+    parts: list[tuple[PackedPoints, float]]
+
+    def unpack(self) -> Points:
+        """In time order."""
+        found = [np.empty(0, POINT)]
+        for packed, offset_seconds in self.parts:
+            found.append(packed.unpack())
+            found[-1]["step"] += round(offset_seconds * STEPS_PER_SECOND)
+        joined = np.concatenate(found)
+        return joined[np.argsort(joined["step"], kind="stable")] if len(found) > 2 else joined
 
 
 class Recording:
@@ -30,8 +46,7 @@ class Recording:
     def __init__(self, parts: Sequence[Footage], layout: Layout) -> None:
         self.parts, self.layout = parts, layout
         lengths = (math.ceil(round(part.duration_seconds * STEPS_PER_SECOND, 3)) for part in parts[:-1])
-        self._first_steps = list(accumulate(lengths, initial=0))
-        self.offsets_seconds = [step / STEPS_PER_SECOND for step in self._first_steps]
+        self.offsets_seconds = [step / STEPS_PER_SECOND for step in accumulate(lengths, initial=0)]
         self.duration_seconds = self.offsets_seconds[-1] + parts[-1].duration_seconds
 
     def is_brief(self) -> bool:
@@ -51,7 +66,7 @@ class Recording:
         return [
             (start + offset_seconds, end + offset_seconds)
             for part, offset_seconds in zip(self.parts, self.offsets_seconds, strict=True)
-            for (start, end), _ in part.point_keys
+            for _, (start, end), _ in part.point_keys
         ]
 
     def things(self, library: Library) -> Iterator[Thing]:
@@ -65,16 +80,18 @@ class Recording:
 
     def points(self, library: Library, span: Span) -> Points:
         """The indexed points within a span, in time order."""
-        found = [np.empty(0, POINT)]
-        for number in self._reached(span):
-            offset_seconds = self.offsets_seconds[number]
-            points = library.points(
-                self.parts[number], (span[0] - offset_seconds, span[1] - offset_seconds)
-            ).copy()
-            points["step"] += self._first_steps[number]
-            found.append(points)
-        joined = np.concatenate(found)
-        return joined[np.argsort(joined["step"], kind="stable")] if len(found) > 2 else joined
+        return self.packed_points(library, span).unpack()
+
+    def packed_points(self, library: Library, span: Span) -> JoinedPoints:
+        return JoinedPoints(
+            [
+                (
+                    library.packed_points(footage, (span[0] - offset_seconds, span[1] - offset_seconds)),
+                    offset_seconds,
+                )
+                for footage, offset_seconds in self.parts_within(span)
+            ]
+        )
 
     def parts_within(self, span: Span) -> list[tuple[Footage, float]]:
         """The files that a span reaches, each with the seconds at which it starts."""

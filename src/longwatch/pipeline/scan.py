@@ -11,7 +11,7 @@ from longwatch.people.settings import USUAL_DETECTOR, People
 from longwatch.pipeline.findings import Finding, count_crossings, numbered, rows_of
 from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import open_library
-from longwatch.pipeline.naming import classes_asked, name_things, with_names
+from longwatch.pipeline.naming import classes_asked, name_things, note_left_out, with_names
 from longwatch.pipeline.question import pose_question
 from longwatch.pipeline.recordings import Recording
 from longwatch.places.visits import sightings
@@ -35,6 +35,7 @@ def scan(
     people: People | None = None,
     index: StrPath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Results:
     """Give a `motion` event to each moving thing or cluster, and a `crossing` to each line that it crosses.
@@ -63,22 +64,28 @@ def scan(
         asked = classes_asked(only, detector)
     elif people != People():
         raise OptionError("--detector and --no-int8 are for naming objects. Add --objects.")
-    with open_library(index, jobs, motion, progress) as library:
+    with open_library(index, jobs, motion, progress, cluster) as library:
         question = pose_question(library, paths, when, where or Where())
         library.index_tracks(question.videos)
         recordings = question.recordings()
         names = name_things(library, recordings, detector) if detector else {}
+        left_out = dict.fromkeys(recordings, 0)
 
         def findings_in(recording: Recording) -> Iterator[Finding]:
             for number, thing in enumerate(recording.things(library)):
                 for seen in sightings(thing, recording.layout):
                     finding = Finding(seen.label, seen.volume, 1.0, seen.extra)
-                    yield from with_names(finding, names[recording][number], asked) if detector else [finding]
+                    kept = (
+                        list(with_names(finding, names[recording][number], asked)) if detector else [finding]
+                    )
+                    left_out[recording] += not kept
+                    yield from kept
 
         def rows_in(recording: Recording) -> list[list[Event]]:
             return rows_of(recording, findings_in(recording), when.zone)
 
         events = list(numbered(library.runner.map(rows_in, recordings, Recording.is_brief), recordings))
+        note_left_out(left_out)
         crossings = count_crossings(events, (recording.layout for recording in recordings))
         return results_of(events, question.videos, crossings)
 

@@ -12,11 +12,11 @@ from longwatch.features.points import POINT, Points
 from longwatch.features.settings import FeatureSettings
 from longwatch.features.sketches import Sketch
 from longwatch.motion.settings import STEPS_PER_SECOND
-from longwatch.pipeline.footage import Footage
+from longwatch.pipeline.footage import Footage, PointKey
 from longwatch.pipeline.library import Job, Library, index_key
+from longwatch.pipeline.reading import Rows
 from longwatch.pipeline.recordings import Recording
 from longwatch.spans import Span, shared_spans
-from longwatch.types import UnreadSpan
 
 _TIER = "sketches"
 _REVISION = 1
@@ -30,9 +30,9 @@ def index_sketches(library: Library, videos: Sequence[Footage]) -> None:
     library.fill(_TIER, "Sketching it", jobs)
     for footage in lacking:
         if footage.chunks and not footage.lost:
-            keys = json.dumps(footage.point_keys).encode()
+            listed = json.dumps([(chunk.fingerprint, span, key) for chunk, span, key in footage.point_keys])
             library.store.save_chunk(
-                _list_key(footage), _TIER, footage.chunks[0].fingerprint, keys, whole=True
+                _list_key(library, footage), _TIER, footage.chunks[0].fingerprint, listed.encode(), whole=True
             )
 
 
@@ -73,27 +73,30 @@ def _sketch_key(point_key: str) -> str:
     return index_key(_TIER, _REVISION, point_key)
 
 
-def _list_key(footage: Footage) -> str:
-    return index_key(_TIER, _REVISION, FeatureSettings(), [chunk.fingerprint for chunk in footage.chunks])
+def _list_key(library: Library, footage: Footage) -> str:
+    fingerprints = [chunk.fingerprint for chunk in footage.chunks]
+    return index_key(_TIER, _REVISION, library.motion, FeatureSettings(), fingerprints)
 
 
 def _recall(library: Library, footage: Footage) -> bool:
-    if not library.store.has_whole(_list_key(footage)):
+    if not library.store.has_whole(list_key := _list_key(library, footage)):
         return False
+    chunks = {chunk.fingerprint: chunk for chunk in footage.chunks}
     footage.point_keys = [
-        ((start, end), key) for (start, end), key in json.loads(library.rows(_list_key(footage)))
+        PointKey(chunks[fingerprint], (start, end), key)
+        for fingerprint, (start, end), key in json.loads(library.rows(list_key))
     ]
-    return all(library.store.has_whole(_sketch_key(key)) for _, key in footage.point_keys)
+    return all(library.store.has_whole(_sketch_key(one.key)) for one in footage.point_keys)
 
 
 def _jobs(library: Library, footage: Footage) -> Iterator[Job]:
-    chunks = footage.chunks
-    starts = [chunk.start_seconds for chunk in chunks]
-
-    def sketch(span: Span, key: str) -> tuple[bytes, list[UnreadSpan]]:
+    def sketch(span: Span, key: str) -> Rows:
         lost = [gap for gap in footage.lost if shared_spans([gap[:2]], [span])]
-        return Sketch.of(unpack_points(library.rows(key))).packed, lost
+        return library.runner.call(partial(_pooled, library.rows(key)), footage.path), lost
 
-    for span, key in footage.point_keys:
-        chunk = chunks[max(int(np.searchsorted(starts, sum(span) / 2)) - 1, 0)]
+    for chunk, span, key in footage.point_keys:
         yield Job(footage, chunk, _sketch_key(key), partial(sketch, span, key))
+
+
+def _pooled(packed_points: bytes) -> bytes:
+    return Sketch.of(unpack_points(packed_points)).packed

@@ -51,6 +51,7 @@ def train(
     latent: LatentSettings | None = None,
     index: StrPath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> AnyModel:
     """Learn every class that the labels name, and cross-validate it: see `Model.quality`.
@@ -66,8 +67,10 @@ def train(
         people: For groups, as is `latent`: your own boxes, or other networks.
         index: The index's folder. By default it is in the user's cache.
         jobs: Threads. By default, one a core.
+        cluster: The address of a Dask scheduler, whose workers then read the videos.
 
     Raises:
+        ClusterError: The cluster cannot be reached, or a worker cannot do the work.
         LabelError: A row is malformed or does not fit its video, or a class has too few examples.
         VideoError: A labelled video cannot be read.
         OutputError: `out` cannot be written, or is a file of another kind.
@@ -106,7 +109,7 @@ def train(
     rows += [replace(row, label=label) for row in unnamed for label in classes]
 
     features = features or FeatureSettings()
-    with open_library(index, jobs, MotionSettings(), progress) as library:
+    with open_library(index, jobs, MotionSettings(), progress, cluster) as library:
         opened = open_labelled(library, rows)
         durations = {footage.path: footage.duration_seconds for footage in opened}
         lessons, notes = plan_lessons([*rows, *neighbours_in_clips(rows, durations)], durations)
