@@ -1,23 +1,43 @@
-"""The one way in which kernels are compiled."""
+"""The one way in which kernels are compiled and cached."""
 
+import hashlib
+import pickle
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Reordering sums lets loops vectorise; infinities and NaN keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Reordering sums lets loops vectorise; infinities and NaN keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    # Otherwise a call goes to whichever copy was loaded first, and the run that compiles rounds differently.
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
+_DAMAGE = (OSError, EOFError, pickle.UnpicklingError)
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk, and release the GIL, so that threads scale."""
-    options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    return cast(_Function, numba.njit(**options)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
+        _warn_of_no_cache()
+    return cast(_Function, compiled)
 
 
 @contextmanager
@@ -34,3 +54,61 @@ def on_compile(notify: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+class _Packer(CompileResultCacheImpl):  # type: ignore[misc]
+    def reduce(self, compiled: object) -> tuple[object, ...]:
+        # Loading an environment imports its module. Those of Numba's own routines hold nothing, and import SciPy.
+        *rest, environments = super().reduce(compiled)
+        return *rest, [
+            one for one in environments if one.consts or not one.globals["__name__"].startswith("numba.")
+        ]
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, made quick to load, never stale, and never the reason for a failure."""
+
+    _impl_class = _Packer
+
+    def load_overload(self, signature: object, context: object) -> object:
+        # Numba would first import all that compiling needs. Running needs only its allocator.
+        rtsys.initialize(context)
+        try:
+            return self._load_overload(signature, context)
+        except _DAMAGE:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(*_DAMAGE):
+            super().save_overload(signature, compiled)
+
+    def _index_key(self, signature: object, codegen: object) -> object:
+        # Numba watches only the kernel's own file, and its cache outlives an upgrade.
+        built_in = repr(list(_built_in(self._py_func.__code__, self._py_func.__globals__)))
+        return super()._index_key(signature, codegen), hashlib.sha256(built_in.encode()).hexdigest()
+
+
+def _built_in(code: CodeType, names: dict[str, object]) -> Iterator[object]:
+    """The code and constants that end up in a kernel, with those of the kernels that it calls."""
+    yield code.co_code, code.co_names
+    for value in (*code.co_consts, *map(names.get, code.co_names)):
+        if isinstance(value, CodeType):
+            yield from _built_in(value, names)
+        elif isinstance(value, Dispatcher) and value.py_func.__code__ is not code:
+            yield from _built_in(value.py_func.__code__, value.py_func.__globals__)
+        elif isinstance(value, np.ndarray):
+            yield value.tobytes()
+        elif isinstance(value, int | float | tuple | np.generic):
+            yield value
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    warnings.warn(
+        "There is nowhere to keep compiled code, so every run waits for it. "
+        "Set NUMBA_CACHE_DIR to a folder that can be written to.",
+        RuntimeWarning,
+        stacklevel=1,
+    )
