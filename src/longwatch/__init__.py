@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from longwatch.errors import (
+    ClusterError,
     LabelError,
     LabelWarning,
     LongwatchError,
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from longwatch.groups.settings import LatentSettings
     from longwatch.labels.read import read_labels
     from longwatch.labels.write import write_results
+    from longwatch.live.notices import Gap, LiveEvent
+    from longwatch.live.watch import Watch, watch
     from longwatch.people.settings import People
     from longwatch.pipeline.classify import classify
     from longwatch.pipeline.clips import Clip, Clips, clips
@@ -63,6 +66,8 @@ _LAZY = {
     "groups.settings": ("LatentSettings",),
     "labels.read": ("read_labels",),
     "labels.write": ("write_results",),
+    "live.notices": ("Gap", "LiveEvent"),
+    "live.watch": ("Watch", "watch"),
     "people.settings": ("People",),
     "pipeline.classify": ("classify",),
     "pipeline.clips": ("Clip", "Clips", "clips"),
@@ -90,6 +95,7 @@ __all__ = [
     "ClassQuality",
     "Clip",
     "Clips",
+    "ClusterError",
     "Conversion",
     "Crossings",
     "Demo",
@@ -97,12 +103,14 @@ __all__ = [
     "Event",
     "FeatureSettings",
     "FolderSummary",
+    "Gap",
     "GroupModel",
     "IndexSummary",
     "LabelError",
     "LabelWarning",
     "LatentClassifier",
     "LatentSettings",
+    "LiveEvent",
     "LongwatchError",
     "Model",
     "ModelError",
@@ -121,6 +129,7 @@ __all__ = [
     "UnreadSpan",
     "UnreadWarning",
     "VideoError",
+    "Watch",
     "When",
     "Where",
     "classify",
@@ -141,6 +150,7 @@ __all__ = [
     "scan",
     "summarise",
     "train",
+    "watch",
     "write_results",
 ]
 

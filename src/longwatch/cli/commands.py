@@ -16,11 +16,12 @@ from longwatch.cli.index import index as index_command
 from longwatch.cli.messages import progress_bars, say
 from longwatch.cli.options import Index, Jobs, Model, Out, Paths, Quiet, Videos
 from longwatch.cli.output import print_events, show
+from longwatch.cli.questions import when_of, where_of
 from longwatch.cli.report import report
 from longwatch.cli.review import review
 from longwatch.cli.search import search
 from longwatch.cli.suspects import tell_suspects
-from longwatch.clock.dates import DateOrder
+from longwatch.cli.watch import watch
 from longwatch.errors import OptionError
 from longwatch.motion.settings import MotionSettings
 
@@ -43,12 +44,6 @@ def _print_version(wanted: bool) -> None:
 
         print(f"longwatch {version('longwatch')}")
         raise typer.Exit
-
-
-def _probability(value: float | None) -> float | None:
-    if value is not None and not 0 <= value <= 1:
-        raise typer.BadParameter(f"{value:g} is no probability. Give a number from 0 to 1.")
-    return value
 
 
 @app.callback()
@@ -124,8 +119,8 @@ def scan(
     quiet: Quiet = False,
 ) -> None:
     """List whatever moves. Needs no labels."""
-    when = _when(since, until, between, start_time, timezone, date_order, join, fps)
-    where = _where(zone, ignore, line, zones, min_duration)
+    when = when_of(since, until, between, start_time, timezone, date_order, join, fps)
+    where = where_of(zone, ignore, line, zones, min_duration)
     run = partial(longwatch.scan, paths, shortest_seconds=shortest, smallest_px=cast(int, smallest))
     run = partial(
         run, objects=objects, only=only or (), people=longwatch.People(detector=detector, int8=not no_int8)
@@ -208,14 +203,7 @@ def detect(
     out: Out = None,
     summary: options.Summary = None,
     bin_seconds: options.Bin = None,
-    min_score: Annotated[
-        float | None,
-        typer.Option(
-            metavar="P",
-            callback=_probability,
-            help="The least probability shown; 0 gives the whole ranked list. [default: the model's own]",
-        ),
-    ] = None,
+    min_score: options.MinScore = None,
     since: options.Since = None,
     until: options.Until = None,
     between: options.Between = None,
@@ -238,8 +226,8 @@ def detect(
     quiet: Quiet = False,
 ) -> None:
     """Find a model's classes: what happened, when and where."""
-    when = _when(since, until, between, start_time, timezone, date_order, join, fps)
-    where = _where(zone, ignore, None, zones, min_duration)
+    when = when_of(since, until, between, start_time, timezone, date_order, join, fps)
+    where = where_of(zone, ignore, None, zones, min_duration)
     who = longwatch.People(boxes=people, detector=detector, backbone=backbone, int8=not no_int8)
     run = partial(longwatch.detect, model, paths, min_score=min_score, people=who)
     run = partial(run, when=when, where=where, index=index, jobs=jobs, cluster=cluster)
@@ -264,7 +252,9 @@ def find(
     min_score: Annotated[
         float | None,
         typer.Option(
-            metavar="P", callback=_probability, help="The least score shown; 0 gives the whole ranked list."
+            metavar="P",
+            callback=options.probability,
+            help="The least score shown; 0 gives the whole ranked list.",
         ),
     ] = None,
     out: Out = None,
@@ -290,8 +280,8 @@ def find(
     """Rank events by their likeness to an example. Needs no training."""
     from longwatch.pipeline.likes import parse_like
 
-    when = _when(since, until, between, start_time, timezone, date_order, join, fps)
-    where = _where(zone, ignore, None, zones, min_duration)
+    when = when_of(since, until, between, start_time, timezone, date_order, join, fps)
+    where = where_of(zone, ignore, None, zones, min_duration)
     run = partial(
         longwatch.find, paths, [parse_like(one, label) for one in like], top=top, min_score=min_score
     )
@@ -353,45 +343,9 @@ def evaluate(
         show(*evaluation_tables(evaluation))
 
 
+app.command()(watch)
 app.command()(review)
 app.command()(report)
 app.command()(clips)
 app.command()(convert)
 app.command("index")(index_command)
-
-
-def _when(
-    since: str | None,
-    until: str | None,
-    between: str | None,
-    start_time: str | None,
-    timezone: str | None,
-    date_order: str | None,
-    join: bool,
-    fps: float | None,
-) -> "longwatch.When":
-    return longwatch.When(
-        since=since,
-        until=until,
-        between=between,
-        start_time=start_time,
-        timezone=timezone,
-        date_order=cast(DateOrder | None, date_order),
-        join=join,
-        raw_fps=fps,
-    )
-
-
-def _where(
-    zones: list[str] | None,
-    ignore: list[str] | None,
-    lines: list[str] | None,
-    file: Path | None,
-    min_duration_seconds: float,
-) -> "longwatch.Where":
-    try:
-        return longwatch.Where(
-            zones=zones, ignore=ignore, lines=lines, file=file, min_duration_seconds=min_duration_seconds
-        )
-    except ValueError as error:
-        raise OptionError(str(error)) from error

@@ -22,6 +22,12 @@ def _number(option: str, example: str) -> Callable[[str], float]:
     return number
 
 
+def probability(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise typer.BadParameter(f"{value:g} is no probability. Give a number from 0 to 1.")
+    return value
+
+
 Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file that `longwatch train` wrote.", readable=False)
 ]
@@ -53,6 +59,14 @@ Cluster = Annotated[
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress or summary. Errors are still shown.")]
 
+MinScore = Annotated[
+    float | None,
+    typer.Option(
+        metavar="P",
+        callback=probability,
+        help="The least probability shown; 0 gives the whole ranked list. [default: the model's own]",
+    ),
+]
 Shortest = Annotated[
     float,
     typer.Option(

@@ -41,7 +41,7 @@ def check_start_time(paths: Sequence[PurePath], when: When) -> None:
             f"--start-time fits one video, and there are {len(paths)}. "
             "Give one, or add --join if they are the parts of one recording."
         )
-    cameras = {_camera(read_name(path, when.date_order), join=True): path for path in paths}
+    cameras = {camera_of(read_name(path, when.date_order), join=True): path for path in paths}
     if len(cameras) > 1:
         first, second, *_ = cameras.values()
         raise OptionError(
@@ -56,7 +56,7 @@ def chain_files(files: Sequence[File], when: When) -> list[list[Link]]:
     for number, (path, duration_seconds, creation_time) in enumerate(files):
         named = read_name(path, when.date_order)
         start = find_start(named, creation_time, duration_seconds or 0, when.zone)
-        cameras[_camera(named, join=when.join)].append(Link(number, start))
+        cameras[camera_of(named, join=when.join)].append(Link(number, start))
     if when.join or when.start_instant is not None:
         chains = [c for links in cameras.values() for c in _by_name(links, files, when.start_instant)]
     else:
@@ -64,7 +64,7 @@ def chain_files(files: Sequence[File], when: When) -> list[list[Link]]:
     return sorted(chains, key=lambda chain: min(link.number for link in chain))
 
 
-def _camera(named: Named, *, join: bool) -> tuple[str, ...]:
+def camera_of(named: Named, *, join: bool) -> tuple[str, ...]:
     if not (join and named.walls):
         return named.camera
     *rest, suffix, extension = named.camera

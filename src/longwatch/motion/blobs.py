@@ -1,6 +1,6 @@
 """Motion segmentation: the patches of each frame that differ from the background and have lately moved."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 import cv2
@@ -28,6 +28,7 @@ SETTLES, SETS_OFF = 10, 11
 """The percentage of the box in which something comes to rest, and in which something at rest leaves."""
 N_COLUMNS = 12
 
+LEAD_STEPS = 2 * STEPS_PER_SECOND
 _BLOCK_FRAMES = 20 * STEPS_PER_SECOND
 _CLOSING = square(3)
 _SURE_SHARE = 0.2
@@ -40,18 +41,32 @@ _REST_STEPS = np.array([-3, -2, -1, 1, 2, 3]) * STEPS_PER_SECOND
 
 def find_blobs(looks: Iterable[Look], factor: int, settings: MotionSettings) -> Blobs:
     """Segment a stream of frames, shrunk by `factor`, holding at most 40 s of them."""
-    found = [np.empty((0, N_COLUMNS), np.int32)]
+    found = [no_blobs()]
     for block in _blocks(iter(looks)):
         if any(look.changed for look in block):
-            steps, frames = (
-                np.array([look.step for look in block]),
-                np.array([look.picture for look in block]),
-            )
+            steps, frames = stack_looks(block)
             block.clear()
-            switches = find_switches(steps, spot_levels(frames), settings.contrast_levels)
-            for first, stop in pairwise([0, *switches, len(steps)]):
-                if stop - first > 2:
-                    found += _segment(steps[first:stop], frames[first:stop], settings)
+            found.append(segment_block(steps, frames, factor, settings))
+    return np.concatenate(found)
+
+
+def no_blobs() -> Blobs:
+    return np.empty((0, N_COLUMNS), np.int32)
+
+
+def stack_looks(looks: Sequence[Look]) -> tuple[NDArray[np.intp], Picture]:
+    return np.array([look.step for look in looks]), np.array([look.picture for look in looks])
+
+
+def segment_block(
+    steps: NDArray[np.intp], frames: Picture, factor: int, settings: MotionSettings, first_step: int = 0
+) -> Blobs:
+    """The frames are changed in place. Those before `first_step` only show the scenery."""
+    found = [no_blobs()]
+    switches = find_switches(steps, spot_levels(frames), settings.contrast_levels)
+    for first, stop in pairwise([0, *switches, len(steps)]):
+        if stop - first > 2 and steps[stop - 1] >= first_step:
+            found += _segment(steps[first:stop], frames[first:stop], settings, first_step)
     blobs = np.concatenate(found)
     blobs[:, TOP:KIND] *= factor
     return blobs
@@ -68,7 +83,9 @@ def _blocks(looks: Iterator[Look]) -> Iterator[list[Look]]:
     yield block
 
 
-def _segment(steps: NDArray[np.intp], frames: Picture, settings: MotionSettings) -> Iterator[Blobs]:
+def _segment(
+    steps: NDArray[np.intp], frames: Picture, settings: MotionSettings, first_step: int
+) -> Iterator[Blobs]:
     scenery = learn_scenery(steps, frames, settings)
     around = np.searchsorted(steps, steps[:, None] + _REST_STEPS).clip(max=len(steps) - 1)
     # At the block's ends, stillness is still judged from two different frames.
@@ -76,8 +93,12 @@ def _segment(steps: NDArray[np.intp], frames: Picture, settings: MotionSettings)
         around[:, 2].clip(min(np.searchsorted(steps, steps[0] + 6), len(steps) - 1)),
         around[:, 3].clip(max=np.searchsorted(steps, steps[-1] - 6, "right") - 1).clip(0),
     )
-    for t, whole, kinds in sort_pixels(steps, frames, scenery, settings):
-        if not cv2.hasNonZero(kinds):
+    # Slow changes add up over a while, so sorting begins a little before it is wanted.
+    skipped = max(int(steps.searchsorted(first_step - LEAD_STEPS)) - 1, 0)
+    later = scenery._replace(floors=scenery.floors[skipped:])
+    for t, whole, kinds in sort_pixels(steps[skipped:], frames[skipped:], later, settings):
+        t += skipped
+        if steps[t] < first_step or not cv2.hasNonZero(kinds):
             continue
         x, y, width, height = cv2.boundingRect(whole)
         top, left = max(y - 1, 0), max(x - 1, 0)

@@ -38,17 +38,13 @@ def look_through(reader: FrameReader, chunk: Chunk, factor: int, settings: Motio
     def look(frame: GreyFrame) -> Look:
         return Look(frame.step, shrink(frame.luma, factor))
 
-    def changes(before: Look, after: Look) -> Picture:
-        # No allowance for noise or light: a needless look costs only time.
-        return above(cv2.absdiff(before.picture, after.picture), settings.contrast_levels * 3 // 4)
-
     def only_ticks(changed: Picture, probed: Look, seconds: float) -> bool:
         """Whether all the change lies where clocks do, and does not go on in the next few frames."""
         margin_px = round(_CAPTION_SHARE * len(changed))
         if _enough(changed[margin_px : len(changed) - margin_px]):
             return False
         following = [probed, *map(look, islice(reader.frames(seconds + _INSTANT_SECONDS), 3))]
-        return len(following) > 3 and sum(_enough(changes(*pair)) for pair in pairwise(following)) < 2
+        return len(following) > 3 and sum(differ(*pair, settings) for pair in pairwise(following)) < 2
 
     # Known damage is read frame by frame, so that the account has all of it.
     gap_seconds = 0 if chunk.broken else 0.8 * settings.shortest_seconds
@@ -59,7 +55,7 @@ def look_through(reader: FrameReader, chunk: Chunk, factor: int, settings: Motio
         probed = next(map(look, reader.frames(seconds, seconds + _INSTANT_SECONDS)), None)
         if probed is None or reference is None:
             moved, reference = start > chunk.start_seconds, probed
-        elif moved := _enough(changed := changes(reference, probed)):
+        elif moved := _enough(changed := _changes(reference, probed, settings)):
             reference = probed
             # What was under way at the last probe may have ended since, in the clock's margin.
             was_lively, lively = lively, near or not only_ticks(changed, probed, seconds)
@@ -72,6 +68,15 @@ def look_through(reader: FrameReader, chunk: Chunk, factor: int, settings: Motio
         if probed and seconds < chunk.end_seconds:
             yield probed._replace(changed=moved)
         start = seconds + _INSTANT_SECONDS
+
+
+def differ(before: Look, after: Look, settings: MotionSettings) -> bool:
+    return _enough(_changes(before, after, settings))
+
+
+def _changes(before: Look, after: Look, settings: MotionSettings) -> Picture:
+    # No allowance for noise or light: a needless look costs only time.
+    return above(cv2.absdiff(before.picture, after.picture), settings.contrast_levels * 3 // 4)
 
 
 def _enough(changed: Picture) -> bool:

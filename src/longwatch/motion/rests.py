@@ -12,7 +12,7 @@ Numbers = NDArray[np.int64]
 
 LONGEST_REST_STEPS = 15 * 60 * STEPS_PER_SECOND
 """After this a thing is part of the scene, like a parked car, and its leaving is another event."""
-_LEAST_PERCENT = 28
+LEAST_MARK_PERCENT = 28
 _LEAVING_STEPS = 4 * STEPS_PER_SECOND
 
 
@@ -35,7 +35,7 @@ def bridge_rests(blobs: Blobs, tracks: Numbers, proven: NDArray[np.bool_], small
         blobs[arrivals, RIGHT] - blobs[arrivals, LEFT],
     )
     arrivals = arrivals[(heights_px >= smallest_px) | (widths_px < 2.5 * heights_px)]
-    leaving = np.flatnonzero(blobs[:, SETS_OFF] >= _LEAST_PERCENT)
+    leaving = np.flatnonzero(blobs[:, SETS_OFF] >= LEAST_MARK_PERCENT)
     bridged, taken = tracks.copy(), set()
     n_tracks = int(tracks.max()) + 1
     for i, (arrival, first) in enumerate(zip(arrivals, leaving.searchsorted(arrivals), strict=True)):
@@ -59,7 +59,7 @@ def _arrival(blobs: Blobs, earlier: Numbers, tail: int) -> int:
         mark = blobs[row, SETTLES] * _area_px(blobs[row])
         if gap_px(blobs[row], blobs[tail]) >= 0.1 * extent_px(blobs[row]) or earlier[row] < 0:
             break
-        if blobs[row, SETTLES] >= _LEAST_PERCENT and mark > most:
+        if blobs[row, SETTLES] >= LEAST_MARK_PERCENT and mark > most:
             best, most = row, mark
         row = earlier[row]
     if best < 0:

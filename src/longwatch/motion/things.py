@@ -53,22 +53,44 @@ def _things_before(
     open_step: float, blobs: Blobs, frame_seconds: float, settings: MotionSettings
 ) -> tuple[list[Thing], NDArray[np.bool_]]:
     """The things that end before a step, and which blobs may belong to others."""
+    things, tracks = trace_things(blobs, frame_seconds, settings)
+    over = [
+        thing
+        for thing in things
+        if thing.steps[-1] < open_step and is_long_enough(thing, frame_seconds, settings)
+    ]
+    return over, blobs_of(
+        [thing for thing in things if thing.steps[-1] >= open_step], blobs, tracks, open_step
+    )
+
+
+def trace_things(
+    blobs: Blobs, frame_seconds: float, settings: MotionSettings
+) -> tuple[list[Thing], NDArray[np.int64]]:
+    """The things, however brief, and each blob's track or -1."""
     tracks, proven = sift_tracks(blobs, frame_seconds, settings, generous=False)
     if not proven.any():
-        return [], blobs[:, STEP] >= open_step
+        return [], np.full(len(blobs), -1)
     tracks = bridge_rests(blobs, tracks, proven, settings.smallest_px)
     rows, row_tracks, clusters = gather(blobs, tracks, proven)
-    # With the slack that proving allows.
-    least_steps = (
-        settings.shortest_seconds - max(0.1, 0.1 * settings.shortest_seconds, 2 * frame_seconds)
-    ) * STEPS_PER_SECOND
-    things, open_tracks = [], [tracks[blobs[:, STEP] >= open_step]]
-    for chosen in np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1]):
-        thing = Thing(rows[chosen, STEP], rows[chosen, MOVING], row_tracks[chosen])
-        if thing.steps[-1] >= open_step:
-            open_tracks.append(thing.tracks)
-        elif thing.steps[-1] + 1 - thing.steps[0] >= least_steps:
-            things.append(thing)
-    return things, np.where(
-        tracks < 0, blobs[:, STEP] >= open_step, np.isin(tracks, np.concatenate(open_tracks))
+    return [
+        Thing(rows[chosen, STEP], rows[chosen, MOVING], row_tracks[chosen])
+        for chosen in np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
+    ], tracks
+
+
+def is_long_enough(thing: Thing, frame_seconds: float, settings: MotionSettings) -> bool:
+    """With the slack that proving allows."""
+    slack_seconds = max(0.1, 0.1 * settings.shortest_seconds, 2 * frame_seconds)
+    return bool(
+        thing.steps[-1] + 1 - thing.steps[0] >= (settings.shortest_seconds - slack_seconds) * STEPS_PER_SECOND
     )
+
+
+def blobs_of(
+    things: Iterable[Thing], blobs: Blobs, tracks: NDArray[np.int64], open_step: float
+) -> NDArray[np.bool_]:
+    """Which blobs belong to these things, or to any that may go on from `open_step`."""
+    late = blobs[:, STEP] >= open_step
+    wanted = np.concatenate([tracks[late], *(thing.tracks for thing in things)])
+    return np.where(tracks < 0, late, np.isin(tracks, wanted))

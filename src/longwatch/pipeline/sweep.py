@@ -1,12 +1,12 @@
 """Searching recordings window by window, as `detect` and `find` both do."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, groupby, pairwise
 
 import numpy as np
 
 from longwatch.errors import OptionError
-from longwatch.events.model import Hypotheses, settle
+from longwatch.events.model import Hypotheses, Model, settle
 from longwatch.geometry import centres, sizes
 from longwatch.pipeline.findings import Finding
 from longwatch.pipeline.library import Library
@@ -15,6 +15,9 @@ from longwatch.places.layout import Layout
 from longwatch.places.visits import placed
 from longwatch.places.where import Where
 from longwatch.spans import Span
+
+SLACK_SECONDS = 2.0
+"""Beyond its longest event, how far from a hypothesis the points that bear on it may lie."""
 
 
 def check_search(command: str, min_score: float | None, where: Where) -> None:
@@ -40,15 +43,7 @@ def sweep(
     def own(window: tuple[Recording, Span]) -> Hypotheses:
         recording, (start, end) = window
         found = search(recording, (start - reach_seconds, end + reach_seconds))
-        middles = centres(found.volumes)[:, 0]
-        # Those far under the least score can neither be reported, nor join or suppress one that is.
-        kept = (
-            (start <= middles)
-            & (middles < end)
-            & (sizes(found.volumes) > 0).all(axis=1)
-            & (found.scores >= 0.2 * least_score)
-        )
-        return found.where(kept)
+        return owned(found, (start, end), least_score)
 
     def searched() -> Iterator[tuple[Recording, Hypotheses]]:
         for done, ((recording, _), found) in enumerate(
@@ -58,7 +53,28 @@ def sweep(
             yield recording, found
 
     for recording, parts in groupby(searched(), key=lambda part: part[0]):
-        yield recording, Hypotheses(*map(np.concatenate, zip(*(part for _, part in parts), strict=True)))
+        yield recording, joined(part for _, part in parts)
+
+
+def owned(found: Hypotheses, core: Span, least_score: float) -> Hypotheses:
+    """Those whose middles lie in a window's core."""
+    middles = centres(found.volumes)[:, 0]
+    # Those far under the least score can neither be reported, nor join or suppress one that is.
+    return found.where(
+        (core[0] <= middles)
+        & (middles < core[1])
+        & (sizes(found.volumes) > 0).all(axis=1)
+        & (found.scores >= 0.2 * least_score)
+    )
+
+
+def joined(parts: Iterable[Hypotheses]) -> Hypotheses:
+    return Hypotheses(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def longest_seconds_of(model: Model) -> float:
+    """The length of the longest hypothesis that it makes."""
+    return max(float(detector.modes[..., 3].max()) for detector in model.detectors)
 
 
 def findings_of(

@@ -6,35 +6,19 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
-from av.video.frame import PictureType
 
+from longwatch.video.damage import Damage, Decoded, Output
 from longwatch.video.plan import SeekPoint, VideoPlan
 from longwatch.video.seek import Demuxer
 from longwatch.video.survey import MAX_BLANK_BYTES
 
 # Decoding this many pixels costs about as much as a seek.
 _SEEK_COST_PX = 500_000
-_MAX_HELD_FRAMES = 16
 _MAX_STEPS_BACK = 3
-
-
-class Decoded(NamedTuple):
-    """A frame and its time. No frame means that it was damaged, or depends on one that was."""
-
-    time_us: int
-    frame: av.VideoFrame | None
-    near_damage: bool = False
-
-
-class _Output(NamedTuple):
-    """A frame, whose `pts` is the number of its packet, and the last packet that it or its time rests on."""
-
-    time_us: int
-    frame: av.VideoFrame
-    last_packet: int
+DRAFT_OPTIONS = {"skip_loop_filter": "all"}
 
 
 class Cursor:
@@ -106,13 +90,14 @@ class Cursor:
         packets = self._demuxer.packets_from(point)
         codec = self._demuxer.stream.codec_context
         if self._draft and not codec.is_open:
-            codec.options = {"skip_loop_filter": "all"}
-        damage = _Damage(point)
-        self._frames = damage.screen(self._decode(packets, chunk_index, point, damage), codec)
+            codec.options = dict(DRAFT_OPTIONS)
+        self._frames = self._decode(
+            packets, chunk_index, point, Damage(codec, point.number, midway=point.time_us > 0)
+        )
 
     def _decode(
-        self, packets: Iterator["av.Packet[Any]"], chunk_index: int, point: SeekPoint, damage: "_Damage"
-    ) -> Iterator[_Output]:
+        self, packets: Iterator["av.Packet[Any]"], chunk_index: int, point: SeekPoint, damage: Damage
+    ) -> Iterator[Decoded]:
         codec, delay = self._demuxer.stream.codec_context, self._plan.output_delay
         times_us, slot = array("q"), -1
         for packet in self._prepare(packets, chunk_index, point, damage, times_us):
@@ -132,14 +117,16 @@ class Cursor:
                 else:
                     slot = max(slot + 1, sent - delay + (packet is None))
                 if 0 <= slot <= sent:
-                    yield _Output(times_us[slot], frame, frame.pts if delay is None else point.number + sent)
+                    last_packet = frame.pts if delay is None else point.number + sent
+                    yield from damage.admit(Output(times_us[slot], frame, last_packet))
+        yield from damage.drain()
 
     def _prepare(
         self,
         packets: Iterator["av.Packet[Any]"],
         chunk_index: int,
         point: SeekPoint,
-        damage: "_Damage",
+        damage: Damage,
         times_us: "array[int]",
     ) -> Iterator["av.Packet[Any] | None"]:
         """Number the packets, append their times, and pass over needless ones. None drains the decoder."""
@@ -170,39 +157,3 @@ class Cursor:
                 if not independent or time_us in needed:
                     yield packet
         yield None
-
-
-class _Damage:
-    """Decides which frames can be trusted. Damage spoils every later packet up to a sound keyframe."""
-
-    def __init__(self, start: SeekPoint) -> None:
-        self.broken: set[int] = set()
-        self.keyframes = {start.number}
-        # After a seek, frames shown before the keyframe refer to pictures that were never decoded.
-        self._started = start.time_us == 0
-
-    def screen(self, outputs: Iterator[_Output], codec: av.VideoCodecContext) -> Iterator[Decoded]:
-        held: list[_Output] = []
-        for output in outputs:
-            frame, number = output.frame, output.frame.pts or 0
-            is_key = number in self.keyframes
-            self.keyframes.discard(number)
-            self._started |= is_key
-            if not self._started:
-                continue
-            if frame.is_corrupt:
-                self.broken.add(number)
-            # A B-frame comes out before the frame that it is built on, whose damage is not yet known.
-            if frame.pict_type == PictureType.B and codec.has_b_frames and len(held) < _MAX_HELD_FRAMES:
-                held.append(output)
-                continue
-            while held:
-                yield self._judge(held.pop(0))
-            if is_key and self.broken:
-                self.broken = {broken for broken in self.broken if broken >= number}
-            yield self._judge(output)
-        yield from map(self._judge, held)
-
-    def _judge(self, output: _Output) -> Decoded:
-        spoilt = self.broken and min(self.broken) <= output.last_packet
-        return Decoded(output.time_us, None if spoilt else output.frame, near_damage=bool(self.broken))

@@ -14,12 +14,14 @@ import numpy as np
 
 from longwatch.errors import VideoError
 from longwatch.types import StrPath, UnreadSpan
-from longwatch.video.cursor import Cursor, Decoded
+from longwatch.video.cursor import Cursor
+from longwatch.video.damage import Decoded
 from longwatch.video.pixels import Converter
 from longwatch.video.plan import VideoPlan
 from longwatch.video.steps import Probe, Step, choose_probes, chunk_at, steps_around, times_around
 from longwatch.video.timeline import US_PER_SECOND
 
+DAMAGED = "the frames are damaged"
 # Tables round times to milliseconds, which may put one just before the frame that it names.
 _TIME_TOLERANCE_US = 500
 # A keyframe takes about as long to decode as this much of the frames between.
@@ -142,7 +144,7 @@ class FrameReader:
             if self.unread and self.unread[-1].start_seconds <= start <= self.unread[-1].end_seconds:
                 last = self.unread.pop()
                 start, end = last.start_seconds, max(end, last.end_seconds)
-            self.unread.append(UnreadSpan(start, end, "the frames are damaged"))
+            self.unread.append(UnreadSpan(start, end, DAMAGED))
 
 
 def read_pictures(path: StrPath, plan: VideoPlan, seconds: Sequence[float]) -> Iterator[np.ndarray]:

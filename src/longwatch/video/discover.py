@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from longwatch.errors import VideoError
 from longwatch.types import StrPath
 
 KEPT_SUFFIX = ".kept-clips"
@@ -25,6 +26,7 @@ _OTHER_SIGNATURES = (
     *(b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\x89PNG", b"GIF8", b"%PDF", b"SQLite format"),
     *(b"\x93NUMPY", b"\x89HDF", b"\x7fELF", b"fLaC", b"\xff\xfe"),
 )
+_STREAM = re.compile(r"[a-z]{3,}:[/\\]", re.I)
 _TEXT_BYTES = bytes([*b"\t\n\f\r\x1b", *range(32, 256)])
 _SNIFF_BYTES = 1024
 
@@ -38,6 +40,9 @@ def find_videos(paths: Iterable[StrPath]) -> list[Path]:
     """
     found: dict[str, Path] = {}
     for path in map(Path, paths):
+        if _STREAM.match(str(path)) and not os.path.exists(path):  # noqa: PTH110 (never raises)
+            # It is not repeated, since it may hold a password.
+            raise VideoError("A stream's address was given for a video. `longwatch watch` follows streams.")
         videos = list(_walk(path, set())) if os.path.isdir(path) else []  # noqa: PTH112 (never raises)
         for real, video in videos or [(os.path.realpath(path), path)]:
             found.setdefault(real, video)
@@ -57,17 +62,21 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[tuple[str, Path]]:
         yield real, folder
         return
     for entry in entries:
-        if entry.name.startswith(".") or entry.name.endswith(KEPT_SUFFIX):
+        if is_hidden(entry.name):
             continue
         path = folder / entry.name
         if os.path.isdir(path):  # noqa: PTH112 (never raises)
             yield from _walk(path, visited)
-        elif _may_be_video(path):
+        elif may_be_video(path):
             linked = os.path.islink(path)  # noqa: PTH114 (never raises)
             yield os.path.realpath(path) if linked else os.path.join(real, entry.name), path  # noqa: PTH118
 
 
-def _may_be_video(path: Path) -> bool:
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.endswith(KEPT_SUFFIX)
+
+
+def may_be_video(path: Path) -> bool:
     if VIDEO_SUFFIX.fullmatch(path.suffix.lower()):
         return True
     if _OTHER_SUFFIX.fullmatch(path.suffix.lower()):

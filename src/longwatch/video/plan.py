@@ -122,8 +122,7 @@ def plan_video(path: StrPath, *, chunk_seconds: float = 20.0, raw_fps: float | N
     survey = survey_video(Path(path))
     timeline = build_timeline(survey, raw_fps)
     picture = survey.first_picture
-    orientation = _orientation(picture)
-    width_px, height_px = (picture.width, picture.height)[:: -1 if orientation.transpose else 1]
+    width_px, height_px, orientation = display_of(picture)
     signature = survey.codec_signature + repr((width_px, height_px, *orientation)).encode()
     return VideoPlan(
         width_px=width_px,
@@ -138,6 +137,13 @@ def plan_video(path: StrPath, *, chunk_seconds: float = 20.0, raw_fps: float | N
         output_delay=timeline.output_delay,
         creation_time=survey.creation_time,
     )
+
+
+def display_of(picture: av.VideoFrame) -> tuple[int, int, Orientation]:
+    """Its width and height as a player shows it, and how it is turned for that."""
+    orientation = _orientation(picture)
+    width_px, height_px = (picture.width, picture.height)[:: -1 if orientation.transpose else 1]
+    return width_px, height_px, orientation
 
 
 def _orientation(picture: av.VideoFrame) -> Orientation:

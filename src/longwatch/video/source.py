@@ -3,7 +3,7 @@
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import av
 from av.container import Flags, InputContainer
@@ -21,14 +21,29 @@ _OPEN_OPTIONS = {
     "protocol_whitelist": "file",
     "format_whitelist": ",".join(sorted(av.formats_available - _REFUSED_FORMATS)),
 }
+PROMPT_OPTIONS = {"analyzeduration": "300000", "fpsprobesize": "0"}
+"""Otherwise FFmpeg studies several seconds before it gives the first packet."""
 _MAX_ERRORS_IN_A_ROW = 100
 
 
-def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
-    """Open the file, and choose its largest video stream, set to decode on the calling thread."""
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def open_video(path: Path, growing: Readable | None = None) -> tuple[InputContainer, av.VideoStream]:
+    """Open the file, and choose its video stream.
+
+    Args:
+        growing: Gives the file's bytes, in order, as they are written.
+    """
     _require_file(path)
     try:
-        container = av.open(f"file:{path}", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+        container = av.open(
+            growing or f"file:{path}",
+            "r",
+            container_options=_OPEN_OPTIONS | (PROMPT_OPTIONS if growing else {}),
+            metadata_errors="replace",
+        )
     except (av.FFmpegError, OSError) as error:
         if isinstance(error, PermissionError):
             raise _unreadable(path, error) from error
@@ -36,6 +51,11 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
             f"{path}: is not a video, or is damaged or unfinished. "
             "Check that it plays, and copy or export it again."
         ) from error
+    return container, choose_stream(container, str(path))
+
+
+def choose_stream(container: InputContainer, name: str) -> av.VideoStream:
+    """The largest video stream, set to decode on one thread. If there is none, the container is closed."""
     # Invented timestamps hide that a file has none, and are wrong for H.264 with B-frames.
     container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # The stub takes it for a Flags.
     videos = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
@@ -43,13 +63,13 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     if not decodable:
         container.close()
         raise VideoError(
-            f"{path}: its video codec is not supported. Export it as H.264."
+            f"{name}: its video codec is not supported. Export it as H.264."
             if videos
-            else f"{path}: holds no video stream. Give a video file."
+            else f"{name}: holds no video stream. Give a video file."
         )
     stream = max(decodable, key=lambda s: s.codec_context.width * s.codec_context.height)
     stream.codec_context.thread_count = 1
-    return container, stream
+    return stream
 
 
 def read_packets(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[Any] | None"]:

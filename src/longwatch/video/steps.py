@@ -36,19 +36,26 @@ def frame_times_us(chunks: Sequence[Chunk]) -> np.ndarray:
 
 
 def steps_around(plan: VideoPlan, chunk_index: int, steps_per_second: float) -> list[Step]:
-    """The steps of a chunk, and of its neighbours as far as they are known from there.
-
-    A step starts with the frame nearest to its nominal time: each frame is moved later by about half the
-    wait for the next one, or half a step if that is less, and then rounded down.
-    """
+    """The steps of a chunk, and of its neighbours as far as they are known from there."""
     times_us = times_around(plan, chunk_index)
     waits_us = np.diff(times_us, append=times_us[-1] + round(plan.frame_seconds * US_PER_SECOND))
-    step_us = US_PER_SECOND / steps_per_second
-    numbers = ((times_us + _ROUNDING * np.minimum(waits_us, step_us)) // step_us).astype(np.int64)
+    numbers = step_numbers(times_us, waits_us, steps_per_second)
     firsts = np.flatnonzero(np.diff(numbers, prepend=-1))
     lasts = np.append(firsts[1:], len(times_us)) - 1
     columns = numbers[firsts], times_us[firsts], times_us[lasts], (times_us + waits_us)[lasts]
     return list(map(Step._make, np.column_stack(columns).tolist()))
+
+
+def step_numbers(
+    times_us: np.ndarray | int, waits_us: np.ndarray | int, steps_per_second: float
+) -> np.ndarray:
+    """A step starts with the frame nearest to its nominal time.
+
+    Each frame is moved later by about half the wait for the next one, or half a step if that is less, and then
+    rounded down.
+    """
+    step_us = US_PER_SECOND / steps_per_second
+    return np.asarray((times_us + _ROUNDING * np.minimum(waits_us, step_us)) // step_us, np.int64)
 
 
 class Probe(NamedTuple):

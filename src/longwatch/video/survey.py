@@ -129,11 +129,11 @@ def _survey(container: InputContainer, stream: av.VideoStream, needs_keyframe: b
         reorder_depth=codec.reorder_depth,
         stated_fps=float(codec.framerate) if codec.framerate else None,
         missing_seconds=_missing_seconds(container, stream, end_ticks),
-        creation_time=_creation_time(container, stream),
+        creation_time=creation_time_of(container, stream),
     )
 
 
-def _creation_time(container: InputContainer, stream: av.VideoStream) -> str | None:
+def creation_time_of(container: InputContainer, stream: av.VideoStream) -> str | None:
     tags = {name.lower(): value for name, value in (stream.metadata | container.metadata).items()}
     # Apple's own tag outlasts an export, which restamps the usual one.
     return tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time")

@@ -9,15 +9,16 @@ from longwatch.video.survey import BROKEN, HIDDEN, KEY, Survey
 
 US_PER_SECOND = 1_000_000
 
+UNRECORDED = "no frames were recorded"
 GUESSED = "a guess"
-_DEFAULT_FPS = 25.0
-_MAX_JITTER_SECONDS = 0.5
+DEFAULT_FPS = 25.0
+MAX_JITTER_SECONDS = 0.5
 _MAX_LEADING_FRAMES = 16
 _MAX_TIE_SECONDS = 1.0
 _MPEG_CLOCK_TICKS = 2**33
-_MIN_GAP_SECONDS = 2.5
+MIN_GAP_SECONDS = 2.5
 _SURE_GAP_SECONDS = 60.0
-_GAP_RATIO = 4
+GAP_RATIO = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,10 +56,9 @@ def build_timeline(survey: Survey, raw_fps: float | None) -> Timeline:
     period_seconds = _typical_period(seconds)
     untimed = period_seconds is None and (len(seconds) > 1 or bool(np.isnan(seconds[0])))
     notes = []
-    period_seconds = period_seconds or 1 / (raw_fps or survey.stated_fps or _DEFAULT_FPS)
+    period_seconds = period_seconds or 1 / (raw_fps or survey.stated_fps or DEFAULT_FPS)
     if untimed:
-        source = "as asked" if raw_fps else "as its header says" if survey.stated_fps else GUESSED
-        notes.append(f"has no timestamps; times assume {1 / period_seconds:.5g} frames a second ({source})")
+        notes.append(untimed_note(raw_fps, survey.stated_fps))
         seconds = np.arange(len(numbers)) * period_seconds
     else:
         seconds = _fill_absent(seconds, period_seconds)
@@ -84,7 +84,7 @@ def build_timeline(survey: Survey, raw_fps: float | None) -> Timeline:
     shown_seconds = np.unique(times_us[times_us >= 0]) / US_PER_SECOND
     unread = _gaps(shown_seconds, period_seconds)
     duration_seconds = round(float(shown_seconds[-1]) + period_seconds, 6)
-    if survey.missing_seconds > max(_MAX_JITTER_SECONDS, 2 * period_seconds):
+    if survey.missing_seconds > max(MAX_JITTER_SECONDS, 2 * period_seconds):
         stated_seconds = round(duration_seconds + survey.missing_seconds, 6)
         unread.append(UnreadSpan(duration_seconds, stated_seconds, "the file is cut off"))
         duration_seconds = stated_seconds
@@ -99,6 +99,11 @@ def build_timeline(survey: Survey, raw_fps: float | None) -> Timeline:
     )
 
 
+def untimed_note(raw_fps: float | None, stated_fps: float | None) -> str:
+    source = "as asked" if raw_fps else "as its header says" if stated_fps else GUESSED
+    return f"has no timestamps; times assume {raw_fps or stated_fps or DEFAULT_FPS:.5g} frames a second ({source})"
+
+
 def _undo_false_wraps(ticks: np.ndarray) -> np.ndarray:
     """FFmpeg takes any long step back for a wrap of the 33-bit clock; take the shorter way round."""
     known = ~np.isnan(ticks)
@@ -109,7 +114,7 @@ def _undo_false_wraps(ticks: np.ndarray) -> np.ndarray:
 def _level_strays(pts: np.ndarray, dts: np.ndarray) -> None:
     """Move a lone timestamp that is far from two close neighbours back between them."""
     between = (dts[:-2] + dts[2:]) / 2
-    stray = np.abs(dts[1:-1] - between) > np.abs(dts[2:] - dts[:-2]) + _MIN_GAP_SECONDS
+    stray = np.abs(dts[1:-1] - between) > np.abs(dts[2:] - dts[:-2]) + MIN_GAP_SECONDS
     pts[1:-1][stray] = dts[1:-1][stray] = between[stray]
 
 
@@ -136,7 +141,7 @@ def _remove_backward_steps(
     seconds: np.ndarray, clock: np.ndarray, is_key: np.ndarray, reordered: bool, period_seconds: float
 ) -> np.ndarray:
     """Shift, in place, each run that starts too early to follow the one before; return where they start."""
-    stepped = np.diff(clock, prepend=np.nan) < -_MAX_JITTER_SECONDS
+    stepped = np.diff(clock, prepend=np.nan) < -MAX_JITTER_SECONDS
     starts = np.union1d([0], np.flatnonzero(stepped | (is_key & reordered)))
     earliest, latest = np.minimum.reduceat(seconds, starts), np.maximum.reduceat(seconds, starts)
     early = stepped[starts[1:]] | (seconds[starts[1:]] < latest[:-1])
@@ -157,7 +162,7 @@ def _spread_ties(seconds: np.ndarray) -> np.ndarray:
 
 
 def _after_jump(seconds: np.ndarray, restarts: np.ndarray) -> np.ndarray:
-    jumped: np.ndarray = np.diff(seconds, prepend=seconds[0]) > _MIN_GAP_SECONDS
+    jumped: np.ndarray = np.diff(seconds, prepend=seconds[0]) > MIN_GAP_SECONDS
     jumped[restarts] = True
     return jumped
 
@@ -180,13 +185,13 @@ def _gaps(shown_seconds: np.ndarray, period_seconds: float) -> list[UnreadSpan]:
     """A long wait is a gap unless the wait beside it is as long: then the recorder is storing few frames."""
     waits = np.diff(shown_seconds)
     padded = np.pad(waits, 1, constant_values=period_seconds)
-    lone = waits > np.maximum(_MIN_GAP_SECONDS, _GAP_RATIO * np.maximum(padded[:-2], padded[2:]))
-    huge = waits > max(_SURE_GAP_SECONDS, _GAP_RATIO * period_seconds)
+    lone = waits > np.maximum(MIN_GAP_SECONDS, GAP_RATIO * np.maximum(padded[:-2], padded[2:]))
+    huge = waits > max(_SURE_GAP_SECONDS, GAP_RATIO * period_seconds)
     return [
         UnreadSpan(
             round(float(shown_seconds[i]) + period_seconds, 6),
             float(shown_seconds[i + 1]),
-            "no frames were recorded",
+            UNRECORDED,
         )
         for i in np.flatnonzero((lone | huge) & (waits > 2 * period_seconds))
     ]

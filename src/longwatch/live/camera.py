@@ -1,0 +1,262 @@
+"""One camera's thread: from what its source hands over to the events and gaps that are told."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from longwatch.clock.chains import File, chain_files
+from longwatch.clock.when import When
+from longwatch.clock.zones import stamp_at, wall_at
+from longwatch.errors import LongwatchError, VideoError
+from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage, Resumption
+from longwatch.live.finders import Finder
+from longwatch.live.notices import Gap, LiveEvent
+from longwatch.live.reel import Reel
+from longwatch.motion.settings import STEPS_PER_SECOND
+from longwatch.pipeline.footage import Footage
+from longwatch.places.layout import Layout, layout_for
+from longwatch.places.where import Where
+from longwatch.types import UnreadSpan
+from longwatch.video.arriving import Arrival, Decoder
+from longwatch.video.decode import GreyFrame
+from longwatch.video.timeline import UNRECORDED
+
+_SILENCE_SECONDS = 2.5
+_LONGEST_PAUSE_SECONDS = 60.0
+_ANCHOR_SECONDS = 60.0
+_LATE_SECONDS = 30.0
+
+Told = LiveEvent | Gap | Failure | Note
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Brief:
+    """What is asked of every camera."""
+
+    when: When
+    where: Where
+    draft: bool
+    new_finder: Callable[[Layout], Finder]
+    new_id: Callable[[], int]
+    tell: Callable[[Told], None]
+
+
+class Camera:
+    def __init__(self, brief: Brief) -> None:
+        self._brief = brief
+        self._opening: Opening | None = None
+        self._decoder: Decoder | None = None
+        self._reel: Reel | None = None
+        self._footage: Footage | None = None
+        self._outage: Gap | None = None
+        self._is_old = False
+        self._frame_seconds = 0.0
+        self._arrived_seconds = time.monotonic()
+        self._pauses_seconds: deque[float] = deque(maxlen=5)
+        # Of a stream: the instant of its second 0, as the earliest arrival showed it in each of two minutes.
+        self._anchors: deque[tuple[int, float]] = deque(maxlen=2)
+
+    def take(self, item: Item, *, more_waits: bool) -> None:
+        match item:
+            case Arrival() if self._decoder:
+                self._note_arrival(item.monotonic_seconds)
+                self._show(self._decoder, self._decoder.decode(item))
+                if self._reel and (self._reel.is_full if more_waits else self._reel.is_due):
+                    self._look()
+            case Opening():
+                self._open(item)
+            case Resumption():
+                self._is_old = False
+            case Closing():
+                self._close()
+            case Outage():
+                self._begin_outage(item)
+            case Failure() | Note():
+                self._brief.tell(item)
+
+    def wait(self) -> None:
+        """To be called while nothing comes. A recorder may store nothing once the movement is over."""
+        usual_seconds = max(self._pauses_seconds, default=0)
+        if time.monotonic() - self._arrived_seconds > max(_SILENCE_SECONDS, 1.5 * usual_seconds):
+            self._look(last=True)
+        elif self._reel and self._reel.is_due:
+            self._look()
+
+    def finish(self) -> None:
+        self._close()
+        self._look(last=True)
+
+    def _look(self, *, last: bool = False) -> None:
+        if self._reel:
+            self._update_footage()
+            for event in self._reel.look(self._frame_seconds, last=last):
+                self._brief.tell(event)
+
+    def _note_arrival(self, monotonic_seconds: float) -> None:
+        if 1 < (pause_seconds := monotonic_seconds - self._arrived_seconds) < _LONGEST_PAUSE_SECONDS:
+            self._pauses_seconds.append(pause_seconds)
+        self._arrived_seconds = monotonic_seconds
+        if (
+            self._footage
+            and self._opening
+            and self._opening.address
+            and time.monotonic() - monotonic_seconds > _LATE_SECONDS
+        ):
+            self._brief.tell(Note(f"{self._opening.address}: is read late, as this computer cannot keep up."))
+
+    def _open(self, opening: Opening) -> None:
+        start_seconds = 0.0
+        if opening.address and self._reel:
+            # The timeline goes on through the outage.
+            start_seconds = self._reel.footage.duration_seconds + time.monotonic() - self._arrived_seconds
+        self._opening, self._is_old, self._footage = opening, opening.resumes, None
+        raw_fps, draft = self._brief.when.raw_fps, self._brief.draft
+        self._decoder = Decoder(
+            opening.track, STEPS_PER_SECOND, start_seconds=start_seconds, raw_fps=raw_fps, draft=draft
+        )
+
+    def _close(self) -> None:
+        if decoder := self._decoder:
+            self._show(decoder, decoder.finish())
+            self._update_footage()
+            if self._opening and not (self._opening.address or decoder.plan):
+                path = self._opening.video
+                error = VideoError(f"{path}: holds no frame that can be decoded. Check that it plays.")
+                self._brief.tell(Failure(str(path), error))
+        self._decoder = None
+
+    def _show(self, decoder: Decoder, shown: list[GreyFrame | UnreadSpan]) -> None:
+        for one in () if self._is_old else shown:
+            if isinstance(one, UnreadSpan):
+                self._lose(one)
+            elif self._decoder and (self._footage or self._begin(decoder, one.seconds)) and self._reel:
+                self._frame_seconds = decoder.frame_seconds
+                self._reel.add(one)
+                if self._opening and self._opening.address:
+                    self._anchor(one.seconds)
+
+    def _begin(self, decoder: Decoder, seconds: float) -> bool:
+        """At a file's or a connection's first frame. False if it cannot be searched."""
+        assert self._opening and decoder.plan
+        (_, video, address, _), plan, brief = self._opening, decoder.plan, self._brief
+        footage = Footage(video, plan, notes=[decoder.note] if decoder.note else [])
+        try:
+            # A stream is in no folder, so only a zones file that is named applies to it.
+            place = Path(Path.cwd().anchor, video) if address else video
+            layout = layout_for(brief.where, place, plan.width_px, plan.height_px)
+            follows = not address and self._date(footage)
+        except LongwatchError as error:
+            self._decoder = None
+            brief.tell(Failure(address or str(video), error))
+            return False
+        for note in (*footage.notes, *layout.notes):
+            brief.tell(Note(note if note in layout.notes else f"{address or video.parent}: {note}"))
+        if self._reel and follows and layout == self._reel.layout:
+            self._reel.go_on_in(footage)
+        else:
+            self._look(last=True)
+            self._reel = Reel(footage, address, layout, brief.new_finder(layout), brief.when, brief.new_id)
+        self._footage = footage
+        self._anchors.clear()
+        if outage := self._outage:
+            self._outage, instant = None, self._arrived_instant
+            end_seconds = None if outage.start_seconds is None else seconds
+            brief.tell(replace(outage, end_seconds=end_seconds, clock_end=stamp_at(instant, brief.when.zone)))
+        return True
+
+    def _date(self, footage: Footage) -> bool:
+        """Find a file's start. Returns whether it follows the last one without a break."""
+        assert footage.plan
+        when, before = self._brief.when, self._reel.footage if self._reel else None
+        files = [File(footage.path, 0, footage.plan.creation_time)]
+        if before and before.plan:
+            files.insert(0, File(before.path, before.duration_seconds, before.plan.creation_time))
+        chains = chain_files(files, when)
+        start = next(start for chain in chains for number, start in chain if number == len(files) - 1)
+        follows = [link.number for link in chains[0]] == [0, 1]
+        footage.notes += [start.note] if start.note else []
+        if start.instant is None:
+            if when.period:
+                raise VideoError(
+                    f"{footage.path}: cannot be searched by clock time, as its start is unknown."
+                )
+            return follows
+        footage.clock_start = wall_at(start.instant, when.zone)
+        if before and before.clock_start and not follows:
+            last_instant = before.clock_start.timestamp() + before.duration_seconds
+            if last_instant < start.instant:
+                stamps = stamp_at(last_instant, when.zone), stamp_at(start.instant, when.zone)
+                self._brief.tell(
+                    Gap(
+                        source=str(footage.path),
+                        reason=UNRECORDED,
+                        clock_start=stamps[0],
+                        clock_end=stamps[1],
+                    )
+                )
+        return follows
+
+    @property
+    def _arrived_instant(self) -> float:
+        return time.time() - (time.monotonic() - self._arrived_seconds)
+
+    def _anchor(self, seconds: float) -> None:
+        """A frame is never early. The anchor is renewed, since the camera's clock drifts from ours."""
+        minute, instant = math.floor(seconds / _ANCHOR_SECONDS), self._arrived_instant - seconds
+        if self._anchors and self._anchors[-1][0] == minute:
+            instant = min(instant, self._anchors.pop()[1])
+        self._anchors.append((minute, instant))
+
+    def _update_footage(self) -> None:
+        if (footage := self._footage) and footage.plan and self._decoder:
+            footage.plan = replace(footage.plan, duration_seconds=self._decoder.end_seconds)
+            if self._anchors:
+                footage.clock_start = wall_at(
+                    min(instant for _, instant in self._anchors), self._brief.when.zone
+                )
+
+    def _lose(self, span: UnreadSpan) -> None:
+        assert self._opening
+        self._update_footage()
+        if self._footage:
+            self._footage.lost.append(span)
+        elif self._outage:
+            return  # it is part of that
+        source = self._opening.address or str(self._opening.video)
+        self._brief.tell(self._gap(source, span.reason, self._footage, span.start_seconds, span.end_seconds))
+
+    def _begin_outage(self, outage: Outage) -> None:
+        if self._outage:
+            return
+        self._look(last=True)
+        if footage := self._reel and self._reel.footage:
+            self._outage = self._gap(*outage, footage, footage.duration_seconds, None)
+        else:
+            now = stamp_at(time.time(), self._brief.when.zone)
+            self._outage = Gap(source=outage.address, reason=outage.reason, clock_start=now)
+        self._brief.tell(self._outage)
+
+    def _gap(
+        self,
+        source: str,
+        reason: str,
+        footage: Footage | None,
+        start_seconds: float,
+        end_seconds: float | None,
+    ) -> Gap:
+        def stamp(seconds: float | None) -> str | None:
+            if seconds is None or not (footage and footage.clock_start):
+                return None
+            return stamp_at(footage.clock_start.timestamp() + seconds, self._brief.when.zone)
+
+        return Gap(
+            source=source,
+            reason=reason,
+            start_seconds=start_seconds,
+            end_seconds=end_seconds,
+            clock_start=stamp(start_seconds),
+            clock_end=stamp(end_seconds),
+        )

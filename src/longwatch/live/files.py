@@ -1,0 +1,183 @@
+"""Following a camera's files, one after another, each as it grows."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from longwatch.errors import VideoError
+from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Resumption
+from longwatch.video.arriving import Arrival, track_of
+from longwatch.video.growing import Growing, access_to
+from longwatch.video.source import open_video, read_packets
+
+FINISHED_SECONDS = 30.0
+"""A file that has not grown for this long is taken to be finished. If it grows again, the rest is read then."""
+POLL_SECONDS = 0.1
+_HANDOVER_SECONDS, _LONGEST_HANDOVER_SECONDS = 0.3, 3.0
+_RENAMING_SECONDS = 3.0
+_NOTE_SECONDS = 5.0
+_IDLE_SECONDS = 120.0
+_SAMPLE_BYTES = 4096
+
+
+@dataclass(slots=True, eq=False)
+class Recorded:
+    """A file, and how much of it has been read.
+
+    Attributes:
+        stamp: Its size and time of change, as last seen.
+        sample: The place and the content of the last bytes that were read, to know it again by.
+    """
+
+    path: Path
+    stamp: tuple[int, int]
+    inode: int
+    is_done: bool = False
+    n_packets: int = 0
+    sample: tuple[int, bytes] | None = None
+    found_seconds: float = field(default_factory=time.monotonic)
+
+    def goes_on_in(self, path: Path) -> bool:
+        if self.sample:
+            with suppress(OSError), path.open("rb") as file:
+                file.seek(self.sample[0])
+                return file.read(len(self.sample[1])) == self.sample[1]
+        return False
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
+
+
+class Lane:
+    """Files to be read in order. If it `waits`, more may be added until it has been empty for two minutes."""
+
+    def __init__(self, first: Recorded, stop: threading.Event, *, waits: bool) -> None:
+        self._pending, self._stop, self._waits = deque([first]), stop, waits
+        self._lock = threading.Lock()
+        self._stamp, self._changed_seconds = first.stamp, 0.0
+
+    @property
+    def is_open(self) -> bool:
+        return self._waits
+
+    def add(self, recorded: Recorded) -> bool:
+        """False if it takes no more."""
+        with self._lock:
+            if self._waits:
+                self._pending.append(recorded)
+            return self._waits
+
+    def __iter__(self) -> Iterator[Item]:
+        idle_seconds = time.monotonic()
+        while not self._stop.is_set() and (self._pending or self._waits):
+            if self._pending:
+                recorded = self._pending.popleft()
+                try:
+                    yield from self._read(recorded)
+                except VideoError as error:
+                    if not self._stop.is_set():
+                        yield Failure(str(recorded.path), error)
+                recorded.is_done, idle_seconds = True, time.monotonic()
+            elif not self._stop.wait(POLL_SECONDS) and time.monotonic() - idle_seconds > _IDLE_SECONDS:
+                with self._lock:
+                    self._waits = bool(self._pending)
+
+    def _read(self, recorded: Recorded) -> Iterator[Item]:
+        self._stamp = recorded.stamp
+        # A file server's clock may be wrong, so a file that has already grown against it is judged by ours alone.
+        age_seconds = 0 if recorded.n_packets else max(time.time() - recorded.stamp[1] / 1e9, 0)
+        self._changed_seconds = time.monotonic() - age_seconds
+        in_order = yield from self._await(recorded)
+        recorded.stamp = self._stamp
+        if not in_order:
+            yield from self._packets(recorded, None)
+            return
+        try:
+            with recorded.path.open("rb", buffering=0) as file:
+                yield from self._packets(recorded, Growing(file, lambda: self._may_grow(file)))
+                # Whatever was added after the last read makes it differ from this, and is read in its turn.
+                recorded.stamp = self._stamp
+        except OSError as error:
+            raise VideoError(
+                f"{recorded.path}: cannot be read ({error.strerror}). Check its disk."
+            ) from error
+
+    def _await(self, recorded: Recorded) -> Generator[Item, None, bool]:
+        """Wait until it can be read, or never will. Returns whether it is read as it grows."""
+        is_noted = False
+        while True:
+            try:
+                self._note_change(recorded.path.stat())
+                access = access_to(recorded.path)
+            except OSError:
+                access = "not yet"  # if it is not being renamed, opening it names the cause
+            now = time.monotonic()
+            if access != "not yet":
+                return access == "in order"
+            # Once the next has begun, this one may still get its index, so it is given some time.
+            patience_seconds = _RENAMING_SECONDS if self._pending else FINISHED_SECONDS
+            if (
+                now - self._changed_seconds > patience_seconds
+                and now - recorded.found_seconds > _RENAMING_SECONDS
+            ):
+                return False
+            if not is_noted and self._stamp[0] and now - recorded.found_seconds > _NOTE_SECONDS:
+                is_noted = True
+                yield Note(
+                    "An ordinary MP4 can be read only once it is finished, so its events come late. "
+                    "Record to MPEG-TS, Matroska or fragmented MP4 to get them within seconds."
+                )
+            if self._stop.wait(POLL_SECONDS):
+                return False
+
+    def _packets(self, recorded: Recorded, growing: Growing | None) -> Iterator[Item]:
+        container, stream = open_video(recorded.path, growing)
+        n_old, n_packets = recorded.n_packets, 0
+        with container:
+            yield Opening(track_of(container, stream, is_live=False), recorded.path, resumes=bool(n_old))
+            try:
+                for n_packets, packet in enumerate(read_packets(container, stream), 1):
+                    if self._stop.is_set():
+                        break
+                    if n_packets == n_old + 1 and n_old:
+                        yield Resumption()
+                    yield Arrival(packet, time.monotonic())
+            except OSError:
+                yield Closing()
+                raise
+        recorded.n_packets = max(n_packets, n_old)
+        recorded.sample = _sample(recorded.path, self._stamp[0])
+        yield Closing()
+
+    def _note_change(self, status: os.stat_result) -> None:
+        if stamp_of(status) != self._stamp:
+            self._stamp, self._changed_seconds = stamp_of(status), time.monotonic()
+
+    def _may_grow(self, file: BinaryIO) -> bool:
+        self._note_change(os.fstat(file.fileno()))
+        now = time.monotonic()
+        still_seconds = now - self._changed_seconds
+        # If both go on growing they are two cameras' files, and the rest of this one gets a lane of its own.
+        is_followed = bool(self._pending) and (
+            still_seconds > _HANDOVER_SECONDS
+            or now - self._pending[0].found_seconds > _LONGEST_HANDOVER_SECONDS
+        )
+        is_overwritten = self._stamp[0] < file.tell()
+        return not (
+            is_followed or is_overwritten or still_seconds > FINISHED_SECONDS or self._stop.wait(POLL_SECONDS)
+        )
+
+
+def _sample(path: Path, end_bytes: int) -> tuple[int, bytes] | None:
+    first = max(end_bytes - _SAMPLE_BYTES, 0)
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(first)
+        return first, file.read(end_bytes - first)
+    return None

@@ -1,0 +1,64 @@
+"""A stream's address. Its password goes to the camera, and nowhere else."""
+
+import os
+import re
+from urllib.parse import quote
+
+from longwatch.errors import OptionError
+
+PASSWORD_VARIABLE = "LONGWATCH_PASSWORD"
+SCHEMES = ("rtsp", "rtsps", "http", "https")
+
+_PARTS = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9+.-]+)://(?:(?P<login>[^/]*)@)?(?P<host>[^/?#@]*)(?P<rest>.*)", re.I | re.S
+)
+_HOST = re.compile(r"(\[[0-9a-f:.]+(%\w+)?\]|[\w.-]+)(:\d{1,5})?", re.I)
+# Some cameras take their password in the path. Where it ends is unknown, so all that follows is hidden.
+_SECRET = re.compile(r"((?:pass\w*|pwd|pw|secret|token|key|auth\w*)[=:]).*", re.I | re.S)
+# Those values of a query that tell one camera of a recorder from another.
+_PLAIN_FIELD = re.compile(
+    r"(channel|chn?|cam(era)?|subtype|stream|profile|src|action|resolution|fps)=[\w.-]{1,24}", re.I
+)
+_ESCAPING = "Write a / in the password as %2F, and an @ after the host as %40."
+
+
+def is_address(source: object) -> bool:
+    return isinstance(source, str) and bool(_PARTS.match(source.strip()))
+
+
+class Address:
+    """`str` and `repr` leave out the user, the password, and whatever in the query may be one.
+
+    Raises:
+        OptionError: It is malformed. The message does not repeat it.
+    """
+
+    def __init__(self, text: str) -> None:
+        parts = _PARTS.match(text.strip())
+        assert parts
+        scheme, login, host, rest = parts["scheme"].lower(), parts["login"], parts["host"], parts["rest"]
+        if scheme not in SCHEMES:
+            raise OptionError(
+                f"A stream's address must begin with one of {', '.join(SCHEMES)}; not {scheme}."
+            )
+        path, _, query = rest.partition("?")
+        if (
+            "@" in path
+            or not _HOST.fullmatch(host)
+            or ("@" in query and (login or host.count(":")) and "=" not in query)
+        ):
+            raise OptionError(
+                f"A stream's address is not like {scheme}://user:password@host:port/path. {_ESCAPING}"
+            )
+        fields = "&".join(filter(_PLAIN_FIELD.fullmatch, query.split("&")))
+        hidden_path = _SECRET.sub(r"\1***", path)
+        self.scheme, self._shown = scheme, f"{scheme}://{host}{hidden_path}{'?' if fields else ''}{fields}"
+        if login and ":" not in login and (password := os.environ.get(PASSWORD_VARIABLE)):
+            login += f":{quote(password, safe='')}"
+        self._whole = f"{scheme}://{quote(login, safe=':%') + '@' if login else ''}{host}{rest}"
+
+    def __repr__(self) -> str:
+        return self._shown
+
+    def with_password(self) -> str:
+        return self._whole
