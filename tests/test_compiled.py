@@ -31,8 +31,9 @@ def step(value):
 @pytest.fixture
 def run(tmp_path):
     def run(step, **environment):
-        (tmp_path / "outer.py").write_text(OUTER)
-        (tmp_path / "inner.py").write_text(INNER.format(step))
+        for file, text in ((tmp_path / "outer.py", OUTER), (tmp_path / "inner.py", INNER.format(step))):
+            if not file.exists() or file.read_text() != text:
+                file.write_text(text)
         usual = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
         command = [sys.executable, "-B", tmp_path / "outer.py"]
         return subprocess.run(command, env=usual | environment, capture_output=True, text=True, check=True)
@@ -48,6 +49,11 @@ def test_the_cache_spares_imports_and_is_never_stale_or_fatal(run, tmp_path):
         file.write_bytes(file.read_bytes()[:40])
     assert run(2).stdout.startswith("5.0 False")
     assert run(2).stdout.startswith("5.0 True")
+
+
+def test_the_blas_of_our_kernels_is_loaded_before_a_run_limits_its_threads():
+    check = "import sys, longwatch; longwatch.train; assert 'scipy.linalg.cython_blas' in sys.modules"
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The user's cache is not named by the environment")
