@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from longwatch.labels.boxes import enclosing
 from longwatch.labels.details import KEY
-from longwatch.labels.export import Export, Files, UniqueNames, json_bytes
+from longwatch.labels.export import Export, Files
+from longwatch.labels.markup import json_bytes
 from longwatch.labels.media import checked_rate
+from longwatch.labels.numbering import UniqueNames
 from longwatch.labels.source import Source
 from longwatch.labels.text import expecting, read_json
 from longwatch.spans import other_spans

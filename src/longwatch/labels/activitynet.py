@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from longwatch.labels.details import KEY
-from longwatch.labels.export import Export, Files, UniqueNames, json_bytes
+from longwatch.labels.export import Export, Files
+from longwatch.labels.markup import json_bytes
+from longwatch.labels.numbering import UniqueNames
 from longwatch.labels.source import Source
 
 

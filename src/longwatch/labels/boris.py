@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from longwatch.errors import LabelError
 from longwatch.labels.check import OVERRUN_SECONDS
 from longwatch.labels.details import KEY, from_comment, to_comment
-from longwatch.labels.export import NO_DATE, Export, Files, Lanes, Shown, UniqueNames, json_bytes
+from longwatch.labels.export import NO_DATE, Export, Files, Shown
+from longwatch.labels.markup import json_bytes
+from longwatch.labels.numbering import Lanes, UniqueNames
 from longwatch.labels.source import Source
 from longwatch.wording import counted
 

@@ -10,8 +10,9 @@ from xml.etree.ElementTree import Element
 from longwatch.errors import LabelError
 from longwatch.labels.boxes import around, enclosing, upright
 from longwatch.labels.details import KEY, to_comment
-from longwatch.labels.export import Export, Files, add_element, json_bytes
+from longwatch.labels.export import Export, Files
 from longwatch.labels.header import names_behaviour
+from longwatch.labels.markup import add_element, json_bytes, xml_bytes
 from longwatch.labels.source import Source
 from longwatch.labels.text import parse_json
 from longwatch.types import Box
@@ -152,7 +153,7 @@ def write_cvat(export: Export) -> Files:
         "Before uploading, paste the .labels.json file into the task's Raw label editor: "
         "CVAT drops the scores and verdicts of labels that lack those attributes."
     )
-    return {export.path: export.xml(root), export.beside("labels.json"): json_bytes(labels)}
+    return {export.path: xml_bytes(root, export.path), export.beside("labels.json"): json_bytes(labels)}
 
 
 def _describe_task(

@@ -11,7 +11,9 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from longwatch.labels.details import KEY, from_comment, to_comment
-from longwatch.labels.export import NO_DATE, Export, Files, Lanes, Shown, UniqueNames, add_element
+from longwatch.labels.export import NO_DATE, Export, Files, Shown
+from longwatch.labels.markup import add_element, xml_bytes
+from longwatch.labels.numbering import Lanes, UniqueNames
 from longwatch.labels.source import Source
 from longwatch.labels.text import parse_json
 
@@ -133,7 +135,7 @@ def write_elan(export: Export) -> Files:
         root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=_DETAILS_TYPE, TIME_ALIGNABLE="false", CONSTRAINTS=link
     )
     add_element(root, "CONSTRAINT", STEREOTYPE=link, DESCRIPTION="One annotation for each of the parent's")
-    return {export.path: export.xml(root)}
+    return {export.path: xml_bytes(root, export.path)}
 
 
 def _add_tiers(root: Element, tiers: Mapping[tuple[str, str, int], list[tuple[Shown, list[int]]]]) -> int:

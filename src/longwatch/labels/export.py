@@ -1,15 +1,11 @@
 """Results on their way into another tool's format."""
 
-import heapq
-import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from longwatch.errors import OutputError
 from longwatch.labels.check import require_within
 from longwatch.labels.details import Details, details_of
 from longwatch.labels.document import RESULTS_FORMAT, document_of
@@ -19,15 +15,10 @@ from longwatch.labels.paths import namer
 from longwatch.spans import Span
 from longwatch.types import Event, Results
 
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
-
 Files = dict[Path, bytes]
 
 NO_DATE = "2000-01-01T00:00:00"
 """For formats that need a date. Today's would make the same results give another file."""
-
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Shown(NamedTuple):
@@ -131,34 +122,6 @@ class Export:
         results = self._hidden[video] if video else replace(self._results, events=hidden)
         return document_of(results, self.name_of, RESULTS_FORMAT) | more
 
-    def xml(self, root: "Element") -> bytes:
-        from xml.etree import ElementTree
-
-        ElementTree.indent(root)
-        text = ElementTree.tostring(root, encoding="unicode").replace("\r", "&#13;")
-        require_xml_text(text, self.path)
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
-
-
-def require_xml_text(text: str, path: Path) -> None:
-    if bad := _NOT_IN_XML.search(text):
-        near = text[max(0, bad.start() - 15) : bad.end() + 15]
-        raise OutputError(
-            f"{path}: cannot hold the character {bad[0]!r}, in {near!r}. Remove it, or write CSV."
-        )
-
-
-def add_element(parent: "Element", tag: str, text: object = None, /, **attributes: object) -> "Element":
-    child = parent.makeelement(tag, {name: str(value) for name, value in attributes.items()})
-    child.text = None if text is None else str(text)
-    parent.append(child)
-    return child
-
-
-def json_bytes(document: object) -> bytes:
-    """In ASCII, since some tools open a file in the system's own encoding."""
-    return json.dumps(document, allow_nan=False).encode() + b"\n"
-
 
 def by_video(results: Results) -> dict[Path, Results]:
     events: dict[Path, list[Event]] = defaultdict(list)
@@ -166,31 +129,3 @@ def by_video(results: Results) -> dict[Path, Results]:
         events[event.video].append(event)
     account = {reading.video: (reading,) for reading in results.account}
     return {video: Results(tuple(events[video]), account.get(video, ())) for video in [*(account | events)]}
-
-
-class UniqueNames:
-    """Hands out names that differ in more than case, by numbering those that were taken."""
-
-    def __init__(self) -> None:
-        self._taken: Counter[str] = Counter()
-
-    def take(self, stem: str, ending: str = "") -> str:
-        name = wanted = stem + ending
-        while self._taken[name.casefold()]:
-            self._taken[wanted.casefold()] += 1
-            name = f"{stem}-{self._taken[wanted.casefold()]}{ending}"
-        self._taken[name.casefold()] = 1
-        return name
-
-
-class Lanes:
-    """Numbers spans, given in order of their starts, so that those of one kind and number never overlap."""
-
-    def __init__(self) -> None:
-        self._ends: Mapping[Hashable, list[tuple[float, int]]] = defaultdict(list)
-
-    def take(self, kind: Hashable, span: Span) -> int:
-        ends = self._ends[kind]
-        lane = heapq.heappop(ends)[1] if ends and ends[0][0] <= span[0] else len(ends) + 1
-        heapq.heappush(ends, (span[1], lane))
-        return lane

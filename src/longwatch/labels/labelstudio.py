@@ -12,7 +12,8 @@ from xml.etree.ElementTree import Element
 from longwatch.errors import LabelError
 from longwatch.labels.boxes import enclosing, scaled, upright
 from longwatch.labels.details import KEY, from_comment, to_comment
-from longwatch.labels.export import Export, Files, Shown, add_element, json_bytes
+from longwatch.labels.export import Export, Files, Shown
+from longwatch.labels.markup import add_element, json_bytes, xml_bytes
 from longwatch.labels.media import Frames, Size, checked_rate
 from longwatch.labels.source import Source
 from longwatch.spans import Span
@@ -232,7 +233,10 @@ def write_label_studio(export: Export) -> Files:
     export.notes.add(
         "Use the .config.xml file as the project's labelling interface, and turn on local file serving."
     )
-    return {export.path: json_bytes(tasks), export.beside("config.xml"): export.xml(view).partition(b"\n")[2]}
+    return {
+        export.path: json_bytes(tasks),
+        export.beside("config.xml"): xml_bytes(view, export.path).partition(b"\n")[2],
+    }
 
 
 def _lies_within(box: Box | None, size: Size | None) -> bool:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from longwatch.labels.boxes import around
 from longwatch.labels.cells import parse_seconds
 from longwatch.labels.details import KEY, OWN_NAMES
-from longwatch.labels.export import Export, Files, json_bytes
+from longwatch.labels.export import Export, Files
 from longwatch.labels.header import standard_columns
+from longwatch.labels.markup import json_bytes
 from longwatch.labels.sheet import body_rows, find_header
 from longwatch.labels.source import Source
 from longwatch.labels.text import parse_json

@@ -15,7 +15,7 @@ from openpyxl.utils import coordinate_to_tuple
 
 from longwatch.errors import LabelError, OutputError
 from longwatch.labels.cells import guard
-from longwatch.labels.export import require_xml_text
+from longwatch.labels.markup import require_xml_text
 from longwatch.labels.notes import Notes
 from longwatch.labels.text import expecting, unpacking
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from longwatch.errors import UnreadWarning, VideoError
 from longwatch.files import atomic_path, check_writable
-from longwatch.index.store import Store
 from longwatch.labels.paths import absolute
 from longwatch.labels.read import read_labels
 from longwatch.motion.settings import MotionSettings
@@ -105,7 +104,7 @@ def clips(
     namer = Namer(folder, {row.video for row in rows})
     rows = [row for row in rows if row.label and row.verdict != "no"]
     names = video_names(row.video for row in rows)
-    with open_library(index, jobs, MotionSettings(), progress) as library, Store(index) as store:
+    with open_library(index, jobs, MotionSettings(), progress) as library:
         footage = dict(zip(names, library.open(list(names), raw_fps), strict=True))
         faults = [fault_of(row, footage[row.video]) for row in rows]
         rows = [row for row, fault in zip(rows, faults, strict=True) if not fault]
@@ -116,7 +115,7 @@ def clips(
         threads = math.ceil(library.runner.jobs / max(1, len(orders)))
 
         def known_sound(chunk: Chunk) -> bool:
-            return not chunk.broken and store.known_sound(chunk.fingerprint)
+            return not chunk.broken and library.store.known_sound(chunk.fingerprint)
 
         def make(order: _Order) -> Clip | str:
             shots, gaps = shots_of(order.events, footage, padding_seconds)

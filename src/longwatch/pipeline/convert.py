@@ -13,10 +13,11 @@ from longwatch.labels.activitynet import write_activitynet
 from longwatch.labels.boris import write_boris
 from longwatch.labels.cvat import write_cvat
 from longwatch.labels.elan import write_elan
-from longwatch.labels.export import Export, Files, UniqueNames, by_video
+from longwatch.labels.export import Export, Files, by_video
 from longwatch.labels.labelstudio import write_label_studio
 from longwatch.labels.media import Media
 from longwatch.labels.notes import Notes
+from longwatch.labels.numbering import UniqueNames
 from longwatch.labels.read import is_label_file, load_noting
 from longwatch.labels.via import write_via
 from longwatch.labels.webvtt import write_webvtt

@@ -1,19 +1,16 @@
 """The report: one page that needs nothing beside it."""
 
-import base64
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain, islice, zip_longest
 from pathlib import Path, PurePath
-from typing import NamedTuple
 
 import numpy as np
 
-from longwatch.errors import OutputError, VideoError
+from longwatch.errors import OutputError
 from longwatch.files import check_writable
 from longwatch.labels.read import read_labels
 from longwatch.labels.write import write_files
@@ -21,25 +18,21 @@ from longwatch.metrics.scope import is_detection
 from longwatch.metrics.scores import HIT_IOU
 from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.evaluate import Evaluation, evaluate
-from longwatch.pipeline.library import Library, open_library
+from longwatch.pipeline.library import open_library
 from longwatch.pipeline.mistakes import mistakes
-from longwatch.pipeline.shots import fault_of, group_rows
+from longwatch.pipeline.shots import group_rows
 from longwatch.report.cameras import Cameras, wall_at_position
 from longwatch.report.columns import Columns
-from longwatch.report.heat import heat_map
 from longwatch.report.hours import tally_hours
 from longwatch.report.losses import abridged, losses_of
 from longwatch.report.pages import colour_of, render
+from longwatch.report.pictures import Pictures, inline
 from longwatch.report.scores import summary
-from longwatch.report.thumbnails import thumbnail
 from longwatch.report.timeline import Timeline
 from longwatch.types import Event, Progress, Results, StrPath
-from longwatch.video.decode import read_pictures
-from longwatch.video.drawing import shown_span
 
 _MOST_THUMBNAILS = 96
 _MOST_MISTAKES = 12
-_MOST_HEAT_MAPS = 12
 _MOST_LINES = 200
 _SIGN = b'<meta name="generator" content="longwatch report">'
 
@@ -56,14 +49,6 @@ class Report:
     path: Path
     errors: tuple[str, ...]
     evaluation: Evaluation | None
-
-
-class _Card(NamedTuple):
-    event: Event
-    colour: str
-    video: str
-    moment: str
-    picture: str | None
 
 
 def report(
@@ -109,7 +94,7 @@ def report(
     )
     colours = {label: colour_of(number) for number, label in enumerate(labels)}
     with open_library(index, jobs, MotionSettings(), progress) as library:
-        pictures = _Pictures(library, cameras, colours, fps)
+        pictures = Pictures(library, cameras, colours, fps)
         gallery = pictures.cards(_telling(columns[first]))
         worst = [pictures.cards(some[:_MOST_MISTAKES]) for some in (false, missed)]
         maps = pictures.heat_maps(columns)
@@ -157,62 +142,6 @@ def report(
     return Report(path=path.absolute(), errors=tuple(pictures.errors), evaluation=evaluation)
 
 
-class _Pictures:
-    """Opens only the videos that are shown, and notes those that fail."""
-
-    def __init__(
-        self, library: Library, cameras: Cameras, colours: dict[str, str], raw_fps: float | None
-    ) -> None:
-        self._library, self._cameras, self._colours, self._raw_fps = library, cameras, colours, raw_fps
-        self.errors: dict[str, None] = {}
-
-    def cards(self, events: Sequence[Event]) -> list[_Card]:
-        videos = list(dict.fromkeys(event.video for event in events))
-        opened = dict(zip(videos, self._library.open(videos, self._raw_fps), strict=True))
-
-        def picture_of(event: Event) -> bytes | str:
-            footage, (start, end) = opened[event.video], shown_span(event)
-            if fault := fault_of(event, footage):
-                return fault
-            assert footage.plan
-            try:
-                span = start, min(end, footage.duration_seconds)
-                return thumbnail(event.video, footage.plan, span, event.box, self._colours[event.label])
-            except VideoError as error:
-                return str(error)
-
-        cards = []
-        for event, picture in zip(events, self._library.runner.map(picture_of, events), strict=True):
-            if isinstance(picture, str):
-                self.errors[picture] = None
-            video = self._cameras.numbers[event.video]
-            cards.append(
-                _Card(
-                    event,
-                    self._colours[event.label],
-                    self._cameras.video_names[video],
-                    self._cameras.moment(video, event.start_seconds or 0),
-                    None if isinstance(picture, str) else _inline(picture, "jpeg"),
-                )
-            )
-            self._library.progress("Drawing", len(cards), len(events))
-        return cards
-
-    def heat_maps(self, events: Columns) -> list[tuple[str, str, int, int]]:
-        """For the busiest cameras: the name, the picture, the events with a box, and the most on one spot."""
-        events, maps = events[~np.isnan(events.volumes[:, 0, 1])], []
-        camera_of = self._cameras.camera_of[events.videos]
-        for camera, count in sorted(Counter(camera_of.tolist()).most_common(_MOST_HEAT_MAPS)):
-            ours, ground = events[camera_of == camera], None
-            # The last video is the likeliest not to have been overwritten.
-            (footage,) = self._library.open([self._cameras.readings[ours.videos.max()].video], self._raw_fps)
-            with suppress(VideoError):
-                ground = next(read_pictures(footage.path, footage.plan, [0])) if footage.plan else None
-            picture, most = heat_map(ours.volumes, ground)
-            maps.append((self._cameras.names[camera], _inline(picture, "jpeg"), count, most))
-        return maps
-
-
 def _check_path(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise OutputError(f"{path}: a report is a web page. End the name with .html.")
@@ -258,8 +187,4 @@ def _shared_folders(videos: Iterable[PurePath]) -> list[str]:
 def _plots(evaluation: Evaluation, colours: dict[str, str]) -> list[str]:
     from longwatch.report.plots import evaluation_panels  # Matplotlib is slow to import.
 
-    return [_inline(png, "png") for png in evaluation_panels(evaluation, colours)]
-
-
-def _inline(picture: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+    return [inline(png, "png") for png in evaluation_panels(evaluation, colours)]
