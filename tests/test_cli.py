@@ -13,6 +13,7 @@ from tests.motion.shapes import Mover, film
 from tests.video.clips import write_clip
 
 HEADER = "video,label,start,end,score,x,y,w,h\n"
+TIMED_HEADER = HEADER.replace("\n", ",clock_start,clock_end\n")
 
 
 def test_a_real_process_writes_csv_to_a_pipe_and_its_summary_to_stderr(model_file, watched, index):
@@ -188,7 +189,7 @@ def test_a_terminal_shows_clock_times_and_places_in_80_columns(run, night, monke
 
 def test_a_time_that_was_never_recorded_is_an_empty_answer(run, night):
     status, out, err = run("scan", *night, "--from", "2026-03-15")
-    assert (status, out) == (0, HEADER)
+    assert (status, out) == (0, TIMED_HEADER)
     assert err.startswith("No readable video covers the time asked about.")
     assert "Outside the time asked about: 8 s." in err and "Recorded from 2026-03-14" in err
 
@@ -214,7 +215,7 @@ def test_the_contract_and_the_least_duration_leave_things_out(run, night):
     assert (
         run("scan", *night, "--smallest", 200)[:2]
         == run("scan", *night, "--min-duration", 6)[:2]
-        == (0, HEADER)
+        == (0, TIMED_HEADER)
     )
 
 
