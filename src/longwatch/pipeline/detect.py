@@ -15,7 +15,7 @@ from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, model_of, motion_of
 from longwatch.pipeline.question import Question, pose_question
 from longwatch.pipeline.recordings import JoinedPoints, Recording
-from longwatch.pipeline.sweep import check_search, findings_of, sweep
+from longwatch.pipeline.sweep import SLACK_SECONDS, check_search, findings_of, longest_seconds_of, sweep
 from longwatch.places.where import Where
 from longwatch.spans import Span
 from longwatch.types import Progress, Results, StrPath
@@ -72,7 +72,7 @@ def detect(
 def _find_events(
     library: Library, question: Question, model: Model, least: float
 ) -> Iterator[tuple[Recording, Iterable[Finding]]]:
-    reach_seconds = 2 + max(float(detector.modes[..., 3].max()) for detector in model.detectors)
+    reach_seconds = longest_seconds_of(model) + SLACK_SECONDS
     library.index_points(question.videos, model.features)
     recordings = question.recordings()
     # Only the account needs the things: they tell idle time from busy.

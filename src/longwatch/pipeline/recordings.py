@@ -78,11 +78,8 @@ class Recording:
                     busy.append(own)
             yield thing
 
-    def points(self, library: Library, span: Span) -> Points:
-        """The indexed points within a span, in time order."""
-        return self.packed_points(library, span).unpack()
-
     def packed_points(self, library: Library, span: Span) -> JoinedPoints:
+        """The indexed points within a span."""
         return JoinedPoints(
             [
                 (

@@ -44,6 +44,15 @@ class ClusterRunner(Runner):
     def call(
         self, work: Callable[[], _Result], video: Path, *, reads: bool = False, bulky: Sequence[object] = ()
     ) -> _Result:
+        try:
+            return self._call(work, video, reads, bulky)
+        except ClusterError as error:
+            self._link.fail(error)  # the calls ahead of this one may have no worker left to answer them
+            raise
+
+    def _call(
+        self, work: Callable[[], _Result], video: Path, reads: bool, bulky: Sequence[object]
+    ) -> _Result:
         marks = marks_of(video) if reads else None
         if isinstance(marks, str):  # it cannot be read here either, and the work will say why
             return work()

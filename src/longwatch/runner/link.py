@@ -10,7 +10,7 @@ import uuid
 import warnings
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, InvalidStateError, wait
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from distributed.comm.core import connect
 from longwatch.errors import ClusterError
 from longwatch.runner.parcels import MOST_BULKY, Bulk, Order
 from longwatch.runner.sameness import version_complaint, versions_of
+from longwatch.stopping import Stopped
 from longwatch.wording import counted
 
 _ENTRY = "longwatch.runner.worker:perform"
@@ -43,7 +44,7 @@ class Link:
         self._sent: OrderedDict[str, Any] = OrderedDict()
         self._opened: Future[tuple[asyncio.AbstractEventLoop, Any]] = Future()
         self._closing: Future[None] = Future()
-        self._ended: Future[None] = Future()
+        self._failure: Future[BaseException] = Future()
         self._cleanup = ExitStack()
 
     def open(self) -> None:
@@ -73,19 +74,23 @@ class Link:
         self._await(asked)
         return asked.result()
 
+    def fail(self, error: BaseException) -> None:
+        """Make every call, waiting or yet to come, raise the first such error."""
+        with suppress(InvalidStateError):
+            self._failure.set_result(error)
+
     def _await(self, future: Future[Any]) -> None:
-        wait([future, self._ended], return_when=FIRST_COMPLETED)
+        wait([future, self._failure], return_when=FIRST_COMPLETED)
         if not future.done() or future.cancelled():
-            self._ended.result()
-            raise self._lost()
+            raise self._failure.result()
 
     def _serve(self) -> None:
         try:
             asyncio.run(self._keep())
         except BaseException as error:
-            self._ended.set_exception(error)
+            self.fail(error)
         else:
-            self._ended.set_result(None)
+            self.fail(Stopped())
 
     async def _keep(self) -> None:
         asyncio.get_running_loop().set_exception_handler(lambda *_: None)  # they reach us through the calls
@@ -176,8 +181,7 @@ class Link:
         if len(bulk.packed) <= _MOST_INLINE_BYTES:
             return bulk.packed
         if bulk.digest not in self._sent:
-            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-                self._sent[bulk.digest] = client.submit(bytes, bulk.packed, key=(f"bulk-{bulk.digest}", 0))
+            self._sent[bulk.digest] = client.submit(bytes, bulk.packed, key=(f"bulk-{bulk.digest}", 0))
             if len(self._sent) > MOST_BULKY:
                 self._sent.popitem(last=False)
         self._sent.move_to_end(bulk.digest)
@@ -198,8 +202,9 @@ def _cause_of(error: BaseException) -> str:
 
 @contextmanager
 def _hushed() -> Iterator[None]:
-    """Dask logs, with tracebacks, the failures that we put in a line."""
+    """Dask logs, with tracebacks, the failures that we put in a line, and warns of tasks that carry data."""
     with ExitStack() as cleanup:
+        cleanup.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
         for name in list(logging.root.manager.loggerDict):
             if name.split(".")[0] in ("distributed", "tornado"):
                 logger = logging.getLogger(name)
