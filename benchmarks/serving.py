@@ -7,7 +7,6 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -96,7 +95,10 @@ class Recorder(threading.Thread):
         self._output.start_encoding()
 
     def run(self) -> None:
-        with suppress(av.FFmpegError, OSError), self._output:
-            for packet in paced(self._video, self._speed, self.began):
-                packet.stream = self._stream
-                self._output.mux(packet)
+        with self._output:
+            self.copy()
+
+    def copy(self) -> None:
+        for packet in paced(self._video, self._speed, self.began):
+            packet.stream = self._stream
+            self._output.mux(packet)

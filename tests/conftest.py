@@ -126,3 +126,15 @@ def make_crowd(tmp_path_factory):
         return Scene(video, video.with_suffix(".csv"), events)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def group_model(make_crowd, backbone, tmp_path_factory):
+    taught, path = make_crowd(1, 5), tmp_path_factory.mktemp("groups") / "crowd.model"
+    longwatch.train(
+        taught.labels,
+        kind="groups",
+        out=path,
+        people=longwatch.People(boxes=taught.video.parent, backbone=backbone),
+    )
+    return path

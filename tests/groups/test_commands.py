@@ -16,15 +16,6 @@ from longwatch.people import extra
 from longwatch.showcase import run as showcase
 
 
-@pytest.fixture(scope="module")
-def group_model(make_crowd, backbone, tmp_path_factory):
-    taught, path = make_crowd(1, 5), tmp_path_factory.mktemp("groups") / "crowd.model"
-    longwatch.train(
-        taught.labels, kind="groups", out=path, people=People(boxes=taught.video.parent, backbone=backbone)
-    )
-    return path
-
-
 @pytest.fixture
 def crowd(make_crowd):
     return make_crowd(2)

@@ -71,7 +71,7 @@ class Camera:
             case Resumption():
                 self._is_old = False
             case Closing():
-                self._close()
+                self._close(is_whole=True)
             case Outage():
                 self._begin_outage(item)
             case Failure() | Note():
@@ -86,7 +86,7 @@ class Camera:
             self._look()
 
     def finish(self) -> None:
-        self._close()
+        self._close(is_whole=False)
         self._look(last=True)
 
     def _look(self, *, last: bool = False) -> None:
@@ -118,11 +118,11 @@ class Camera:
             opening.track, STEPS_PER_SECOND, start_seconds=start_seconds, raw_fps=raw_fps, draft=draft
         )
 
-    def _close(self) -> None:
+    def _close(self, *, is_whole: bool) -> None:
         if decoder := self._decoder:
             self._show(decoder, decoder.finish())
             self._update_footage()
-            if self._opening and not (self._opening.address or decoder.plan):
+            if is_whole and self._opening and not (self._opening.address or decoder.plan):
                 path = self._opening.video
                 error = VideoError(f"{path}: holds no frame that can be decoded. Check that it plays.")
                 self._brief.tell(Failure(str(path), error))

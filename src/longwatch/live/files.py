@@ -145,13 +145,15 @@ class Lane:
             try:
                 for n_packets, packet in enumerate(read_packets(container, stream), 1):
                     if self._stop.is_set():
-                        break
+                        return
                     if n_packets == n_old + 1 and n_old:
                         yield Resumption()
                     yield Arrival(packet, time.monotonic())
             except OSError:
                 yield Closing()
                 raise
+        if self._stop.is_set():
+            return
         recorded.n_packets = max(n_packets, n_old)
         recorded.sample = _sample(recorded.path, self._stamp[0])
         yield Closing()

@@ -8,7 +8,6 @@ import numpy as np
 from longwatch.events.model import Hypotheses, Model, propose_and_verify
 from longwatch.features.pieces import CORE_STEPS, MARGIN_STEPS, cut_pieces
 from longwatch.features.points import POINT, find_points
-from longwatch.geometry import centres
 from longwatch.live.ledger import Outlook
 from longwatch.motion.blobs import STEP
 from longwatch.motion.candidates import find_candidates
@@ -24,6 +23,7 @@ _PAUSE_SECONDS = 2.1
 """A thing that pauses for less is the same thing, so its end is not known sooner."""
 _LOOK_SECONDS, _LEAST_LOOK_SECONDS = 1.0, 0.3
 _HELD_SECONDS = 30
+_JITTER_SECONDS = 0.3
 _HELD_PX = 200_000_000
 
 
@@ -81,19 +81,19 @@ class EventFinder:
 
     def __init__(self, layout: Layout, model: Model, least_score: float) -> None:
         self._layout, self._model, self._least_score = layout, model, least_score
-        self._rolling, self._reach_seconds = (
+        self._rolling, self._longest_seconds = (
             RollingBlobs(model.motion),
-            longest_seconds_of(model) + SLACK_SECONDS,
+            longest_seconds_of(model),
         )
         self._frames: list[GreyFrame] = []
         self._points = np.empty(0, POINT)
         self._settled: list[Hypotheses] = []
-        self._start_seconds = self._settled_seconds = math.inf
+        self._start_seconds, self._over_seconds = math.inf, -math.inf
         self._described_step = 0
 
     def add(self, frame: GreyFrame) -> None:
         if self._start_seconds == math.inf:
-            self._start_seconds = self._settled_seconds = frame.seconds
+            self._start_seconds = frame.seconds
             self._described_step = frame.step // CORE_STEPS * CORE_STEPS
         self._rolling.add(frame.step, frame.luma)
         self._frames.append(frame)
@@ -109,35 +109,33 @@ class EventFinder:
     def look(self, frame_seconds: float, *, last: bool) -> Outlook:
         model, end_step = self._model, self._rolling.last_step + 1
         self._describe(end_step if last else self._whole_step, frame_seconds)
-        seen_seconds = (end_step if last else self._described_step) / STEPS_PER_SECOND
-        limits = np.array(
-            [
-                [self._start_seconds, 0, 0],
-                [end_step / STEPS_PER_SECOND, self._layout.height_px, self._layout.width_px],
-            ]
+        end_seconds, layout = end_step / STEPS_PER_SECOND, self._layout
+        limits = np.array([[self._start_seconds, 0, 0], [end_seconds, layout.height_px, layout.width_px]])
+        found = owned(
+            propose_and_verify(model, self._points, limits), (-math.inf, math.inf), self._least_score
         )
-        found = propose_and_verify(model, self._points, limits)
-        found = owned(found, (self._settled_seconds, math.inf), self._least_score)
-        findings = findings_of(
-            joined([*self._settled, found]), model.labels, model.repeats, self._least_score, self._layout
+        found = joined(
+            [*self._settled, found.where(found.volumes[:, 1, 0] > self._over_seconds - _JITTER_SECONDS)]
         )
         # A better hypothesis that would suppress one ends within about two thirds of its length after it.
-        over_seconds = seen_seconds if last else seen_seconds - 0.65 * (self._reach_seconds - SLACK_SECONDS)
-        horizon_seconds = self._horizon_seconds + self._reach_seconds
-        outlook = Outlook(
-            list(findings), horizon_seconds, horizon_seconds + self._reach_seconds, over_seconds
+        self._over_seconds = self._described_step / STEPS_PER_SECOND - 0.65 * self._longest_seconds
+        horizon_seconds = self._over_seconds - _HELD_SECONDS - 4 * self._longest_seconds
+        # Those that are over are kept as they are, or the same votes on a shifted grid would undo what was told.
+        ends_seconds = found.volumes[:, 1, 0]
+        self._settled = [found.where((horizon_seconds < ends_seconds) & (ends_seconds <= self._over_seconds))]
+        first_seconds = self._over_seconds - self._longest_seconds - SLACK_SECONDS
+        self._points = self._points[self._points["step"] >= first_seconds * STEPS_PER_SECOND]
+        return Outlook(
+            list(findings_of(found, model.labels, model.repeats, self._least_score, layout)),
+            horizon_seconds,
+            horizon_seconds + _HELD_SECONDS / 2,
+            end_seconds if last else self._over_seconds,
         )
-        self._settle(found)
-        return outlook
 
     @property
     def _whole_step(self) -> int:
         """The end of the last core whose frames have all come."""
         return (self._rolling.last_step - MARGIN_STEPS) // CORE_STEPS * CORE_STEPS
-
-    @property
-    def _horizon_seconds(self) -> float:
-        return self._settled_seconds - _HELD_SECONDS - 4 * self._reach_seconds
 
     def _describe(self, stop_step: int, frame_seconds: float) -> None:
         rolling, model = self._rolling, self._model
@@ -155,15 +153,3 @@ class EventFinder:
         self._frames = [one for one in self._frames if one.step >= self._described_step - MARGIN_STEPS]
         recent = rolling.blobs[:, STEP] >= self._described_step - _HELD_SECONDS * STEPS_PER_SECOND
         rolling.blobs = rolling.blobs[recent]
-
-    def _settle(self, found: Hypotheses) -> None:
-        """Keep the hypotheses that later points cannot change, and forget what none can rest on."""
-        described_seconds = self._described_step / STEPS_PER_SECOND
-        self._settled_seconds = max(self._settled_seconds, described_seconds - self._reach_seconds)
-        settled = joined([*self._settled, found])
-        middles = centres(settled.volumes)[:, 0]
-        self._settled = [
-            settled.where((self._horizon_seconds <= middles) & (middles < self._settled_seconds))
-        ]
-        first_step = (self._settled_seconds - self._reach_seconds) * STEPS_PER_SECOND
-        self._points = self._points[self._points["step"] >= first_step]

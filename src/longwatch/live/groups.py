@@ -6,13 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from longwatch.errors import OptionError
 from longwatch.groups.model import GroupModel, encoded
 from longwatch.groups.moments import Moment, moments_in, name_people
 from longwatch.live.ledger import Outlook
+from longwatch.people.extra import require_extra
 from longwatch.people.networks import Network
 from longwatch.people.settings import People
 from longwatch.people.watching import DETECTION_SECONDS, Sighted, watch_people
-from longwatch.pipeline.census import looker_of, open_networks
+from longwatch.pipeline.census import load_backbone, load_detector, looker_of
 from longwatch.pipeline.findings import Finding
 from longwatch.pipeline.groups import findings_in
 from longwatch.places.layout import Layout
@@ -88,6 +90,9 @@ class GroupFinder:
 
 
 def group_finders(model: GroupModel, least_score: float, people: People) -> Callable[[Layout], GroupFinder]:
-    detector, backbone = open_networks(people, model)
+    require_extra("Recognising groups")
+    if people.boxes is not None:
+        raise OptionError("`watch` finds the people itself, and takes no boxes.")
+    detector, backbone = load_detector(people, model, None), load_backbone(people, model, None)
     finder = partial(GroupFinder, model=model, least_score=least_score, backbone=backbone)
     return lambda layout: finder(layout, look=looker_of(detector))

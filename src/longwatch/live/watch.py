@@ -21,7 +21,7 @@ from longwatch.live.notices import Gap, LiveEvent
 from longwatch.motion.settings import MotionSettings
 from longwatch.people.settings import People
 from longwatch.pipeline.models import AnyModel, model_of, refuse_people
-from longwatch.pipeline.scan import _contract as contract
+from longwatch.pipeline.scan import contract
 from longwatch.pipeline.sweep import check_search
 from longwatch.places.layout import Layout
 from longwatch.places.where import Where

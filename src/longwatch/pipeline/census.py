@@ -24,6 +24,7 @@ from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.library import Job, Library, index_key
 from longwatch.pipeline.reading import Rows
 from longwatch.spans import Span
+from longwatch.types import Progress
 from longwatch.video.decode import FrameReader, GreyFrame
 from longwatch.video.plan import Chunk, VideoPlan
 
@@ -98,18 +99,23 @@ class Census:
 def _read(
     reader: FrameReader, _: VideoPlan, chunk: Chunk, source: Network | GivenPeople, backbone: Network
 ) -> Rows:
-    finder = PersonFinder(source) if isinstance(source, Network) else source
+    span = chunk.start_seconds, chunk.end_seconds
+    look, every_seconds = looker_of(source), 1 if isinstance(source, GivenPeople) else DETECTION_SECONDS
+    rows = watch_people(reader.frames(*span), seconds_of(*span), look, every_seconds, backbone)
+    return pack_records(rows), reader.unread
+
+
+def looker_of(source: Network | GivenPeople) -> Callable[[GreyFrame], Sighted]:
+    """For one camera's frames, on one thread."""
+    if isinstance(source, GivenPeople):
+        return lambda frame: source.at(frame.seconds)
+    finder = PersonFinder(source)
 
     def look(frame: GreyFrame) -> Sighted:
-        if isinstance(finder, GivenPeople):
-            return finder.at(frame.seconds)
         boxes = finder.find(frame.bgr())
         return Sighted(boxes, np.full(len(boxes), UNTRACKED))
 
-    span = chunk.start_seconds, chunk.end_seconds
-    every_seconds = 1 if isinstance(finder, GivenPeople) else DETECTION_SECONDS
-    rows = watch_people(reader.frames(*span), seconds_of(*span), look, every_seconds, backbone)
-    return pack_records(rows), reader.unread
+    return look
 
 
 def open_census(
@@ -119,11 +125,9 @@ def open_census(
     require_extra("Recognising groups")
     if people.boxes is not None and people.detector is not None:
         raise OptionError("--people gives the boxes that --detector would find. Give one or the other.")
-    usual = model.sources if model else Sources(USUAL_DETECTOR, USUAL_BACKBONE, "", True)
-    load = partial(load_network, int8=people.int8 and usual.int8, progress=library.progress)
     detector, given = None, {}
     if people.boxes is None:
-        person_classes(detector := load("detector", people.detector or usual.detector))
+        detector = load_detector(people, model, library.progress)
     else:
         plans = [(footage, plan) for footage in videos if (plan := footage.plan) and footage.chunks]
         marks = read_people(Path(people.boxes), [footage.path for footage, _ in plans])
@@ -136,7 +140,26 @@ def open_census(
                 footage.error = str(error)  # the video may be cut off, and that must not stop the others
             else:
                 footage.notes += given[footage.path].notes
-    backbone = load("backbone", people.backbone or usual.backbone)
+    backbone = load_backbone(people, model, library.progress)
+    detector_name = detector.name if detector else _sources_of(model).detector
+    sources = Sources(detector_name, backbone.name, backbone.facts.digest, people.int8)
+    return Census(library, sources, backbone, detector, given)
+
+
+def load_detector(people: People, model: GroupModel | None, progress: Progress | None) -> Network:
+    usual = _sources_of(model)
+    detector = load_network(
+        "detector", people.detector or usual.detector, int8=people.int8 and usual.int8, progress=progress
+    )
+    person_classes(detector)  # refuses one that knows no people
+    return detector
+
+
+def load_backbone(people: People, model: GroupModel | None, progress: Progress | None) -> Network:
+    usual = _sources_of(model)
+    backbone = load_network(
+        "backbone", people.backbone or usual.backbone, int8=people.int8 and usual.int8, progress=progress
+    )
     if model and (backbone.facts.digest, count_features(backbone)) != (
         usual.backbone_digest,
         len(model.person_codes.mean),
@@ -145,7 +168,8 @@ def open_census(
             f"{backbone.name}: has other weights than the model was taught with ({usual.backbone}). "
             "Give a folder of those with --backbone, or train again."
         )
-    sources = Sources(
-        detector.name if detector else usual.detector, backbone.name, backbone.facts.digest, people.int8
-    )
-    return Census(library, sources, backbone, detector, given)
+    return backbone
+
+
+def _sources_of(model: GroupModel | None) -> Sources:
+    return model.sources if model else Sources(USUAL_DETECTOR, USUAL_BACKBONE, "", True)

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from longwatch.geometry import Extents
 from longwatch.groups.examples import Stretch
 from longwatch.groups.model import GroupModel, foreground
+from longwatch.groups.moments import Moment
 from longwatch.groups.settings import LatentSettings
 from longwatch.people.settings import People
 from longwatch.pipeline.census import Census, open_census
@@ -18,6 +20,7 @@ from longwatch.pipeline.library import Library
 from longwatch.pipeline.question import Question
 from longwatch.pipeline.recordings import Recording
 from longwatch.pipeline.teaching import Lesson, require_examples, span_of
+from longwatch.places.layout import Layout
 from longwatch.places.visits import placed
 from longwatch.types import Event
 
@@ -107,12 +110,22 @@ def _findings(
 ) -> Iterator[Finding]:
     parts = list(zip(recording.parts, recording.offsets_seconds, strict=True))
     frame_seconds = max(footage.plan.frame_seconds for footage in recording.parts if footage.plan)
-    for label, volume, score, columns in model.judge.find(
-        census.encoded_moments(parts, model), frame_seconds
-    ):
+    moments = census.encoded_moments(parts, model)
+    return findings_in(moments, model, frame_seconds, least_score, recording.limits, recording.layout)
+
+
+def findings_in(
+    moments: Iterable[Moment],
+    model: GroupModel,
+    frame_seconds: float,
+    least_score: float,
+    limits: Extents,
+    layout: Layout,
+) -> Iterator[Finding]:
+    for label, volume, score, columns in model.judge.find(moments, frame_seconds):
         if score >= least_score:
-            within = np.clip(volume, *recording.limits)
-            for extra in placed(within, recording.layout):
+            within = np.clip(volume, *limits)
+            for extra in placed(within, layout):
                 yield Finding(model.labels[label], within, score, extra | columns)
 
 

@@ -53,7 +53,7 @@ def scan(
         OptionError: A limit is out of range, or `when` does not fit the videos.
         LabelError: `where` fits none of the videos, or its file is malformed.
     """
-    motion = _contract(shortest_seconds, smallest_px)
+    motion = contract(shortest_seconds, smallest_px)
     when, people, only = when or When(), people or People(), [only] if isinstance(only, str) else list(only)
     detector, asked = None, set()
     if objects or only:
@@ -90,7 +90,7 @@ def scan(
         return results_of(events, question.videos, crossings)
 
 
-def _contract(shortest_seconds: float, smallest_px: int) -> MotionSettings:
+def contract(shortest_seconds: float, smallest_px: int) -> MotionSettings:
     if not 0 <= shortest_seconds <= _MOST_SECONDS:
         raise OptionError(
             f"--shortest {shortest_seconds:g} is out of range. Give seconds, from 0 to {_MOST_SECONDS}."

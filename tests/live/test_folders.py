@@ -1,0 +1,167 @@
+import json
+import os
+import shutil
+import time
+
+import pytest
+
+import longwatch
+from benchmarks.agreement import agreement
+from benchmarks.serving import Recorder
+from longwatch import When
+from longwatch.live.folders import Folder
+from longwatch.video.growing import access_to
+
+FRAGMENTED = "movflags=frag_keyframe+empty_moov"
+
+
+def record(video, target, kind="mpegts", speed=1000, options={}):  # noqa: B006
+    recorder = Recorder(video, str(target), kind, speed, options)
+    recorder.run()
+    return target
+
+
+def spans(events):
+    return [(event.video.name, round(event.start_seconds), round(event.end_seconds)) for event in events]
+
+
+@pytest.mark.parametrize(("suffix", "muxing"), [("ts", ""), ("mkv", ""), ("mp4", FRAGMENTED), ("mp4", "")])
+def test_a_recorders_files_give_the_rows_of_scan(listen, passes, tmp_path, suffix, muxing):
+    options = {"segment_times": "11", "reset_timestamps": "1", "segment_start_number": "0"}
+    options |= {"segment_format_options": muxing} if muxing else {}
+    made, folder = tmp_path / "made", tmp_path / "yard"
+    made.mkdir(), folder.mkdir()
+    record(passes, made / f"%d.{suffix}", "segment", options=options)
+    with listen(folder) as heard:
+        for number, part in enumerate(sorted(made.iterdir())):
+            content, path = (
+                part.read_bytes(),
+                folder / "2026-03-04" / f"cam_20260304_2200{12 * number:02}.{suffix}",
+            )
+            path.parent.mkdir(exist_ok=True)
+            with path.open("wb", buffering=0) as file:
+                for first in range(0, len(content), piece := len(content) // 12):
+                    file.write(content[first : first + piece])
+                    time.sleep(0.02)
+        heard.wait_for(lambda: len(heard.events) >= 4)
+    offline = list(longwatch.scan(folder))
+    assert spans(heard.events) == spans(offline) and not heard.gaps and heard.watch.complete
+    assert (
+        [str(one.event_id) for one in heard.events]
+        == [one.extra["event_id"] for one in offline]
+        == list("1223")
+    )
+    assert [one.extra["clock_start"][:18] for one in heard.events] == [
+        one.extra["clock_start"][:18] for one in offline
+    ]
+
+
+def test_an_event_is_told_while_its_file_is_unfinished(listen, passes, tmp_path):
+    content = record(passes, tmp_path / "whole.ts").read_bytes()
+    (folder := tmp_path / "yard").mkdir()
+    with listen(folder) as heard, (folder / "a.ts").open("wb", buffering=0) as file:
+        file.write(content[: len(content) // 3])
+        heard.wait_for(lambda: heard.events)
+        file.write(content[len(content) // 3 :])
+        heard.wait_for(lambda: len(heard.events) == 3)
+    assert agreement(list(longwatch.scan(folder)), heard.events).matched == 3
+
+
+def test_files_that_grow_at_once_are_two_cameras(listen, passes, tmp_path):
+    with listen(tmp_path) as heard:
+        recorders = [Recorder(passes, str(tmp_path / f"cam{n}.ts"), "mpegts", 30) for n in (1, 2)]
+        [one.start() for one in recorders]
+        heard.wait_for(lambda: len(heard.events) == 6)
+    assert sorted(one.video.name for one in heard.events) == ["cam1.ts"] * 3 + ["cam2.ts"] * 3
+
+
+def test_a_file_is_read_once_if_renamed_and_again_if_overwritten(listen, passes, tmp_path, soon_finished):
+    with listen(tmp_path) as heard:
+        path = record(passes, tmp_path / "a.ts.part")
+        heard.wait_for(lambda: len(heard.events) == 3)
+        time.sleep(1)
+        path = path.rename(tmp_path / "a.ts")
+        time.sleep(1)
+        assert len(heard.events) == 3
+        record(passes, path, "matroska")
+        heard.wait_for(lambda: len(heard.events) == 6)
+    assert not heard.gaps
+
+
+def test_a_file_that_grows_after_a_long_pause_is_read_on(listen, passes, tmp_path, soon_finished):
+    content = record(passes, tmp_path / "whole.ts").read_bytes()
+    cut = content.index(b"\x47\x40\x00", len(content) // 3)  # where a table begins, so between two frames
+    (folder := tmp_path / "yard").mkdir()
+    with listen(folder) as heard, (folder / "a.ts").open("wb", buffering=0) as file:
+        file.write(content[:cut])
+        heard.wait_for(lambda: heard.events)
+        time.sleep(1)
+        file.write(content[cut:])
+        heard.wait_for(lambda: heard.events[-1].start_seconds > 16)
+    assert [round(one.start_seconds) for one in heard.events] == [2, 9, 17]
+
+
+def test_old_files_are_left_and_a_bad_one_is_a_gap(listen, passes, tmp_path, soon_finished):
+    os.utime(shutil.copy(passes, tmp_path / "old.mp4"), (0, time.time() - 3600))
+    (tmp_path / "notes.txt").write_text("no video")
+    with listen(tmp_path) as heard:
+        (tmp_path / "crashed.mp4").write_bytes(passes.read_bytes()[:3000])
+        shutil.copy(passes, tmp_path / "new.mp4")
+        heard.wait_for(lambda: len(heard.events) == 3 and heard.gaps)
+    assert {one.video.name for one in heard.events} == {
+        "new.mp4"
+    } and "1 video recorded before" in heard.notes[0]
+    assert [gap.source for gap in heard.gaps] == [str(tmp_path / "crashed.mp4")] and not heard.watch.complete
+
+
+def test_time_between_files_is_a_gap_and_only_the_hours_asked_for_are_told(listen, passes, tmp_path):
+    for name in ("20260304_215950.mp4", "20260304_221000.mp4"):
+        shutil.copy(passes, tmp_path / name)
+    with listen(tmp_path, when=When(between="22:00-06:00", timezone="UTC")) as heard:
+        heard.wait_for(lambda: len(heard.events) == 5)
+    assert spans(heard.events)[0] == ("20260304_215950.mp4", 9, 13)
+    assert [(gap.clock_start[11:19], gap.clock_end[11:19]) for gap in heard.gaps] == [
+        ("22:00:14", "22:10:00")
+    ]
+
+
+def test_a_folder_that_is_away_for_a_while_brings_nothing_back(passes, tmp_path):
+    (root := tmp_path / "disk" / "day").mkdir(parents=True)
+    os.utime(shutil.copy(passes, root / "old.mp4"), (0, 0))
+    folder = Folder(root.parent)
+    assert folder.look() == []
+    root.parent.rename(tmp_path / "away")
+    assert folder.look() == [] and list(folder.unlisted) == [root.parent]
+    (tmp_path / "away").rename(root.parent)
+    shutil.copy(passes, root / "new.mp4")
+    assert [one.path.name for one in folder.look()] == ["new.mp4"] and not folder.unlisted
+
+
+def test_an_mp4_is_read_only_once_it_is_whole(passes, tmp_path):
+    content, path = passes.read_bytes(), tmp_path / "a.mp4"
+    for length in (0, 10, 100, len(content) // 2, len(content) - 1, len(content)):
+        path.write_bytes(content[:length])
+        assert access_to(path) == ("whole" if length == len(content) else "not yet")
+
+
+def test_the_command_line_prints_a_json_line_for_each(run, passes):
+    status, out, err = run("watch", passes, "--zone", "top=0,0,288,45")
+    (line,) = map(json.loads, out.splitlines())
+    assert (status, err) == (0, "")
+    assert list(line)[:10] == ["type", "video", "label", "start", "end", "score", "x", "y", "w", "h"]
+    assert (line["video"], line["zone"], round(line["start"])) == (str(passes), "top", 2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nowhere"], "nowhere: does not exist"),
+        ([".", "--min-score", "0.5"], "Give --model"),
+        ([".", "--model", "none.model"], "none.model"),
+        (["junk.mp4"], "junk.mp4: is not a video"),
+        (["PASSES", "--zone", "far=900,900,950,950"], "outside the picture"),
+    ],
+)
+def test_what_cannot_be_watched_is_refused(refused, passes, tmp_path, arguments, cause, soon_finished):
+    (tmp_path / "junk.mp4").write_bytes(bytes(range(256)) * 20)
+    assert cause in refused("watch", *(passes if word == "PASSES" else word for word in arguments))

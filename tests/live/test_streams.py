@@ -1,0 +1,188 @@
+"""Streams from real servers on 127.0.0.1."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
+
+import cv2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import longwatch
+from benchmarks import serving
+from benchmarks.agreement import agreement
+from benchmarks.loopback import wait_until
+from benchmarks.serving import PASSWORD, Recorder, StreamServer
+from longwatch.live import streams
+from longwatch.video.address import Address
+from tests.motion.shapes import Mover, film
+
+
+@pytest.fixture
+def server(tmp_path):
+    if not serving.SERVER:
+        lacking = "No stream server, so RTSP is not tested. Put mediamtx on the PATH."
+        (pytest.fail if os.environ.get("LONGWATCH_REQUIRE_STREAM_SERVER") else pytest.skip)(lacking)
+    return StreamServer(tmp_path)
+
+
+def publish(video, server):
+    recorder = Recorder(video, server.address, "rtsp", 12, {"rtsp_transport": "tcp"})
+    wait_until(lambda: server.n_readers)
+    return recorder
+
+
+def test_an_rtsp_camera_is_followed_through_an_outage_and_its_password_kept(server, passes, tmp_path):
+    out, err, ran = tmp_path / "out", tmp_path / "err", tmp_path / "ran"
+    script = "import os, sys; print(sys.argv[2:], dict(os.environ), file=open(sys.argv[1], 'a'))"
+    command = [sys.executable, "-m", "longwatch", "watch", server.address.replace("//", "//viewer@")]
+    command += ["--run", f'"{sys.executable}" -c "{script}" "{ran}" {{json}}']
+
+    def lines():
+        return [json.loads(line) for line in out.read_text().splitlines()]
+
+    with out.open("w") as stdout, err.open("w") as stderr:
+        environment = os.environ | {"LONGWATCH_PASSWORD": PASSWORD}
+        process = subprocess.Popen(command, stdout=stdout, stderr=stderr, env=environment)
+    try:
+        for n_lines in (3, 8):
+            with server:
+                recorder = publish(passes, server)
+                # It keeps the connection open, so that killing the server is what ends it.
+                recorder.copy()
+                wait_until(lambda n_lines=n_lines: len(lines()) >= n_lines)
+                if n_lines == 8:
+                    process.send_signal(signal.SIGTERM)
+                    assert process.wait(60) == 1
+            wait_until(lambda: len(lines()) > 3)
+    finally:
+        process.kill()
+    assert [line["type"] for line in lines()] == ["event"] * 3 + ["gap"] * 2 + ["event"] * 3
+    lost, gap = lines()[3:5]
+    assert (
+        lost["end"] is None
+        and lost["start"] == gap["start"] == pytest.approx(24, abs=0.5)
+        and gap["end"] > 24
+    )
+    true = [
+        seconds for event in longwatch.scan(passes) for seconds in (event.start_seconds, event.end_seconds)
+    ]
+    for events, shift_seconds in ((lines()[:3], 0), (lines()[5:], gap["end"])):
+        assert [one[key] - shift_seconds for one in events for key in ("start", "end")] == pytest.approx(
+            true, abs=1
+        )
+    assert {line["video"] for line in lines()} == {server.address} and "not seen" in err.read_text()
+    assert len(ran.read_text().splitlines()) == 6
+    assert not any("s3cr" in path.read_text() for path in (out, err, ran))
+
+
+def test_a_wrong_password_is_refused_and_not_repeated(server, passes, run):
+    with server:
+        Recorder(passes, server.address, "rtsp", 1, {"rtsp_transport": "tcp"})
+        status, out, err = run("watch", server.with_login("hunter2"))
+    assert (status, out) == (2, "") and "refused the user or the password" in err and "hunter2" not in err
+
+
+def test_an_unreachable_camera_fails_alone_and_is_a_gap_among_others(listen, passes, monkeypatch):
+    monkeypatch.setattr(streams, "_FIRST_TRIES_SECONDS", 0)
+    address = f"rtsp://admin:hunter2@127.0.0.1:{serving.free_port()}/a"
+    with (
+        pytest.raises(longwatch.VideoError, match="cannot be opened") as raised,
+        longwatch.watch(address) as watch,
+    ):
+        list(watch)
+    assert raised.value.__context__ is None and "hunter2" not in "".join(
+        traceback.format_exception(raised.value)
+    )
+    with listen([address, passes]) as heard:
+        heard.wait_for(lambda: len(heard.events) == 3 and heard.gaps)
+    assert [gap.source for gap in heard.gaps] == [address.replace("admin:hunter2@", "")]
+
+
+@contextmanager
+def http_camera(content_type, send):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", content_type)
+            self.end_headers()
+            with suppress(OSError):
+                send(self.wfile)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/cam?channel=2&password=hunter2"
+        server.shutdown()
+
+
+def test_a_transport_stream_over_http_gives_the_events_of_detect(listen, model, watched):
+    offline, over = list(longwatch.detect(model, watched.video)), threading.Event()
+
+    def send(connection):
+        Recorder(watched.video, connection, "mpegts", 1000).run()
+        over.wait()
+
+    with http_camera("video/mp2t", send) as address, listen(address, model) as heard:
+        heard.wait_for(lambda: agreement(offline, heard.events).matched == len(offline) > 0)
+        over.set()
+    assert len(heard.events) == len(offline)
+    assert {one.source for one in heard.events} == {address.removesuffix("&password=hunter2")}
+
+
+def test_jpeg_pictures_over_http_are_timed_by_their_arrival(listen, passes):
+    sent_seconds = []
+
+    def send(connection):
+        for frame in film(4.5, Mover(1, 2, 20, 10, 120), noise=0):
+            picture = cv2.imencode(".jpg", frame)[1].tobytes()
+            head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(picture)}\r\n\r\n"
+            connection.write(head.encode() + picture + b"\r\n")
+            sent_seconds.append(time.monotonic())
+            time.sleep(0.1)
+
+    with http_camera("multipart/x-mixed-replace; boundary=frame", send) as address, listen(address) as heard:
+        heard.wait_for(lambda: heard.events)
+    # At the 25 a second that FFmpeg assumes, it would end at 0.8 s.
+    assert heard.events[0].end_seconds == pytest.approx(sent_seconds[20] - sent_seconds[0], abs=0.7)
+
+
+@given(st.text(st.characters(codec="utf-8"), max_size=8), st.sampled_from(["", ":554"]), st.booleans())
+def test_no_password_is_shown(characters, port, escaped):
+    secret = f"Zq9{quote(characters, safe='') if escaped else characters}Xw7"
+    for text in (
+        f"rtsp://admin:{secret}@cam{port}/a",
+        f"rtsp://admin:1{secret}@cam{port}",
+        f"http://cam{port}/flv?user=admin&password={secret}",
+        f"http://cam{port}/video.cgi?loginpas={secret}",
+        f"rtsp://cam{port}/user=admin_password={secret}_channel=1.sdp",
+    ):
+        try:
+            shown = f"{Address(text)} {Address(text)!r}"
+        except longwatch.OptionError as error:
+            shown = str(error)
+        assert "Zq9" not in shown and "Xw7" not in shown
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("watch", "admin:hunter2@127.0.0.1/a"),
+        ("watch", "rtsp:/admin:hunter2@127.0.0.1/a"),
+        ("watch", "rtps://admin:hunter2@127.0.0.1/a"),
+        ("scan", "rtsp://admin:hunter2@127.0.0.1/a"),
+    ],
+)
+def test_a_mistyped_address_is_not_repeated(refused, arguments):
+    assert "hunter2" not in refused(*arguments)
