@@ -2,6 +2,8 @@
 
 import io
 import ntpath
+import os
+import subprocess
 import sys
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
@@ -96,3 +98,11 @@ def test_output_needs_no_utf8_locale(run, monkeypatch, command, printed):
     assert run(*command.split())[0] == 0
     pipe.flush()
     assert printed in pipe.buffer.getvalue()
+
+
+def test_a_video_is_found_whose_name_the_locale_cannot_spell(tmp_path):
+    (tmp_path / "café.mp4").touch()
+    (tmp_path / "labels.csv").write_text("video,label\ncafé.mp4,fall\n", "utf-8")
+    check = "import longwatch; assert longwatch.read_labels('labels.csv').events[0].video.is_file()"
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run([sys.executable, "-c", check], cwd=tmp_path, env=os.environ | ascii_only, check=True)

@@ -172,7 +172,9 @@ def _explained(path: Path) -> Iterator[None]:
             ) from error
         if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise damage_error(path, error) from error
+        forbidden = isinstance(error, PermissionError) or _code(error) == sqlite3.SQLITE_READONLY
+        remedy = "Choose" if forbidden else "Free some space and run again to go on, or choose"
         raise OutputError(
             f"{path}: the index cannot be used ({getattr(error, 'strerror', None) or error}). "
-            "Free some space and run again to go on, or choose another folder with --index."
+            f"{remedy} another folder with --index."
         ) from error

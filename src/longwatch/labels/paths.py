@@ -86,7 +86,7 @@ class Locator:
 
     def __call__(self, name: str, origin: str) -> Path:
         if name not in self._located:
-            self._located[name] = self._locate(name, origin)
+            self._located[name] = self._locate(_as_file_name(name), origin)
         return self._located[name]
 
     def _locate(self, name: str, origin: str) -> Path:
@@ -126,6 +126,15 @@ class Locator:
     @cached_property
     def _videos_by_name(self) -> dict[str, list[Path]]:
         return by_name(self.videos)
+
+
+def _as_file_name(name: str) -> str:
+    """Where the locale lacks some of its letters, the file's name is likely in UTF-8 all the same."""
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        return os.fsdecode(name.encode(errors="surrogatepass"))
+    return name
 
 
 def videos_in(folder: Path) -> list[Path]:
