@@ -137,7 +137,7 @@ class Ledger:
 
 
 def _volumes(findings: Sequence[Finding]) -> Extents:
-    return np.reshape([finding.volume for finding in findings], (-1, 2, 3)) + _PADDING
+    return np.asarray(np.reshape([finding.volume for finding in findings], (-1, 2, 3)) + _PADDING)
 
 
 def _shares(findings: Sequence[Finding], others: Sequence[Finding]) -> NDArray[np.float64]:
