@@ -6,9 +6,11 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import av
 
@@ -66,6 +68,27 @@ class StreamServer:
     def __exit__(self, *exception: object) -> None:
         self._process.kill()
         self._process.wait()
+
+
+@contextmanager
+def http_camera(content_type: str, send: Callable[[BinaryIO], None]) -> Iterator[str]:
+    """Gives its address. `send` writes to each connection."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.send_response(200)
+            self.send_header("Content-Type", content_type)
+            self.end_headers()
+            with suppress(OSError):
+                send(self.wfile)
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/cam?channel=2&password=hunter2"
+        server.shutdown()
 
 
 def paced(video: Path, speed: float, began: list[float]) -> Iterator[av.Packet]:

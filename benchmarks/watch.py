@@ -7,6 +7,7 @@ first half of a chunk cut off: that moves only its grid of chunks.
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,10 +15,11 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -29,11 +31,13 @@ from benchmarks.common import DATA, INDEX, PLAZA, WORK, composites, made, parser
 from benchmarks.composite import pooled
 from benchmarks.loopback import wait_until
 from benchmarks.nuisances import made_cases
-from benchmarks.serving import Recorder, StreamServer
+from benchmarks.serving import Recorder, StreamServer, http_camera
 from longwatch.pipeline.sweep import longest_seconds_of
 from longwatch.showcase.scene import render_scene
 
 _CUT_SECONDS = 10
+_UNIT_SECONDS = 300
+Watching = tuple[psutil.Process, list[tuple[float, dict]]]
 
 
 def without_start(video: Path) -> tuple[Path, float]:
@@ -123,7 +127,7 @@ def agreements() -> None:
 
 
 @contextmanager
-def watching(*arguments: object) -> Iterator[tuple[psutil.Process, list[tuple[float, dict]]]]:
+def watching(*arguments: object) -> Iterator[Watching]:
     """The command's process, and its lines with the times at which they came."""
     command = [sys.executable, "-m", "longwatch", "watch", *map(str, arguments)]
     lines: list[tuple[float, dict]] = []
@@ -194,58 +198,83 @@ def delays() -> None:
     )
 
 
-def soak(hours: float, options: Callable[[Path], Sequence[object]], name: str) -> list[object]:
-    """A recorder that keeps its last few files, of five minutes each, writes as fast as they are read."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, unit = Path(scratch) / "files", Path(scratch) / "unit.mp4"
-        folder.mkdir()
-        longwatch.write_results(
-            render_scene(unit, seed=7, events_per_action=3, size_px=(320, 180)), unit.with_suffix(".csv")
-        )
-        content = padded(unit, Path(scratch) / "unit.ts", 300)
-        megabytes, n_files = [], round(hours * 12)
-        with watching(folder, "--timezone", "UTC", *options(unit)) as (process, lines):
-            process.stderr.readline()
-            paths = [
-                folder / time.strftime("cam_%Y%m%d_%H%M%S.ts", time.gmtime(1_800_000_000 + 300 * n))
-                for n in range(n_files)
-            ]
-            for number, path in enumerate(paths):
-                path.write_bytes(content)
-                awaited = os.fspath(paths[max(number - 2, 0)])
-                wait_until(lambda awaited=awaited: lines and lines[-1][1]["video"] >= awaited)
-                paths[max(number - 5, 0)].unlink() if number >= 5 else None
-                megabytes.append(process.memory_info().rss / 1e6)
-            wait_until(lambda: lines[-1][1]["video"] == os.fspath(paths[-1]))
-            n_open, n_threads = len(process.open_files()), process.num_threads()
-    quarters = (f"{max(part):.0f}" for part in np.array_split(megabytes, 4))
-    n_gaps = sum(line["type"] == "gap" for _, line in lines)
-    return [name, hours, len(lines) - n_gaps, n_gaps, ", ".join(quarters), n_open, n_threads]
+def through_folder(unit: Path, n_units: int, options: Sequence[object]) -> Iterator[Watching]:
+    """A recorder that keeps its last few files writes as fast as they are read."""
+    folder = Path(tempfile.mkdtemp(dir=unit.parent))
+    starts = (time.gmtime(1_800_000_000 + _UNIT_SECONDS * number) for number in range(n_units))
+    paths = [folder / time.strftime("cam_%Y%m%d_%H%M%S.ts", start) for start in starts]
+    with watching(folder, "--timezone", "UTC", *options) as (process, lines):
+        for number in range(n_units + 2):
+            if number < n_units:
+                shutil.copy(unit, paths[number])
+            if number >= 5:
+                paths[number - 5].unlink()
+            awaited = os.fspath(paths[max(number - 2, 0)])
+            wait_until(lambda awaited=awaited: lines and lines[-1][1]["video"] >= awaited)
+            yield process, lines
 
 
-def padded(video: Path, path: Path, seconds: int) -> bytes:
-    """The video, and then its last picture until `seconds`, as a transport stream."""
+def through_stream(unit: Path, n_units: int, options: Sequence[object]) -> Iterator[Watching]:
+    over = threading.Event()
+
+    def send(connection: BinaryIO) -> None:
+        with av.open(connection, "w", format="mpegts") as output:
+            for number in range(n_units):
+                with av.open(unit) as source:
+                    stream = (
+                        output.streams[0] if number else output.add_stream_from_template(source.streams[0])
+                    )
+                    for packet in (one for one in source.demux() if one.size):
+                        shift = round(number * _UNIT_SECONDS / packet.time_base)
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                        output.mux(packet)
+        over.wait()
+
+    with http_camera("video/mp2t", send) as address, watching(address, *options) as (process, lines):
+        for number in range(n_units):
+            wait_until(lambda number=number: lines and lines[-1][1]["start"] >= number * _UNIT_SECONDS)
+            yield process, lines
+    over.set()
+
+
+def padded(video: Path, path: Path) -> None:
+    """The video, and then its last picture, as a transport stream."""
     with av.open(video) as source, av.open(path, "w") as output:
         stream = output.add_stream("libx264", rate=10, options={"g": "50", "preset": "veryfast"})
         frames = list(source.decode(video=0))
         stream.width, stream.height = frames[0].width, frames[0].height
-        for number in range(10 * seconds):
+        for number in range(10 * _UNIT_SECONDS):
             frame = av.VideoFrame.from_ndarray(frames[min(number, len(frames) - 1)].to_ndarray(), "yuv420p")
             frame.pts = number
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))
-    return path.read_bytes()
 
 
 def soaks(hours: float) -> None:
-    def with_model(unit: Path) -> Sequence[object]:
-        longwatch.train(unit.with_suffix(".csv"), index=INDEX, out=unit.with_suffix(".model"))
-        return "--model", unit.with_suffix(".model")
+    """Rendered footage: half a minute of people in every five."""
 
-    print_table(
-        ("Watching for", "Hours", "Lines", "Gaps", "Most MB in each quarter", "Open files", "Threads"),
-        (soak(hours, *case) for case in ((lambda _: (), "Motion"), (with_model, "A model's events"))),
-    )
+    def row(name: str, states: Iterator[Watching]) -> list[object]:
+        samples = [
+            (process.memory_info().rss / 1e6, len(process.open_files()), lines) for process, lines in states
+        ]
+        megabytes, n_open, (lines, *_) = zip(*samples, strict=True)
+        n_gaps = sum(line["type"] == "gap" for _, line in lines)
+        quarters = ", ".join(f"{max(part):.0f}" for part in np.array_split(megabytes, 4))
+        return [name, hours, len(lines) - n_gaps, n_gaps, quarters, max(n_open)]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        scene, unit, model = (Path(scratch) / name for name in ("scene.mp4", "unit.ts", "scene.model"))
+        events = render_scene(scene, seed=7, events_per_action=3, size_px=(320, 180))
+        longwatch.write_results(events, scene.with_suffix(".csv"))
+        longwatch.train(scene.with_suffix(".csv"), index=INDEX, out=model)
+        padded(scene, unit)
+        n_units = round(hours * 3600 / _UNIT_SECONDS)
+        cases = {
+            "A model's events, in a folder": through_folder(unit, n_units, ("--model", model)),
+            "Motion, in an HTTP stream": through_stream(unit, n_units, ()),
+        }
+        header = ("Watching for", "Hours", "Events", "Gaps", "Most MB in each quarter", "Most open files")
+        print_table(header, (row(*case) for case in cases.items()))
 
 
 def main() -> None:

@@ -8,8 +8,6 @@ import sys
 import threading
 import time
 import traceback
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import cv2
@@ -21,7 +19,7 @@ import longwatch
 from benchmarks import serving
 from benchmarks.agreement import agreement
 from benchmarks.loopback import wait_until
-from benchmarks.serving import PASSWORD, Recorder, StreamServer
+from benchmarks.serving import PASSWORD, Recorder, StreamServer, http_camera
 from longwatch.live import streams
 from longwatch.video.address import Address
 from tests.motion.shapes import Mover, film
@@ -106,25 +104,6 @@ def test_an_unreachable_camera_fails_alone_and_is_a_gap_among_others(listen, pas
     with listen([address, passes]) as heard:
         heard.wait_for(lambda: len(heard.events) == 3 and heard.gaps)
     assert [gap.source for gap in heard.gaps] == [address.replace("admin:hunter2@", "")]
-
-
-@contextmanager
-def http_camera(content_type, send):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", content_type)
-            self.end_headers()
-            with suppress(OSError):
-                send(self.wfile)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/cam?channel=2&password=hunter2"
-        server.shutdown()
 
 
 def test_a_transport_stream_over_http_gives_the_events_of_detect(listen, model, watched):
