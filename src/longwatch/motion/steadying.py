@@ -9,6 +9,7 @@ from longwatch.motion.pictures import above, square
 _TILES = 6
 _LEAST_TILES = 12
 _SOLID_PX = 7
+_RIM_PX = 2
 _TRACKING = {"winSize": (13, 13), "maxLevel": 3}
 
 
@@ -45,13 +46,7 @@ def steady(
             ).all()
             and np.abs(edges @ matrix[:, :2].T + matrix[:, 2] - edges).mean() > 0.15
         ):
-            frames[t] = cv2.warpAffine(
-                frames[t],
-                matrix,
-                background.shape[::-1],
-                background.copy(),
-                borderMode=cv2.BORDER_TRANSPARENT,
-            )
+            frames[t] = _warped(frames[t], matrix, background)
             aligned = True
     shaken = (displaced() > 0.6) & (len(edges) > _TILES**2 * 2 / 3)
     for t in np.flatnonzero(shaken):
@@ -60,6 +55,18 @@ def steady(
         solid = cv2.morphologyEx(changed, cv2.MORPH_OPEN, square(_SOLID_PX))
         shaken[t] = cv2.countNonZero(solid) < 0.25 * cv2.countNonZero(changed)
     return aligned, shaken
+
+
+def _warped(
+    frame: NDArray[np.uint8], matrix: NDArray[np.float64], background: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
+    """The background stands in beyond the frame, and at the rim, where smoothing has mirrored its own levels."""
+    warped, inner = background.copy(), np.s_[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX]
+    whole = cv2.warpAffine(
+        frame, matrix, background.shape[::-1], background.copy(), borderMode=cv2.BORDER_TRANSPARENT
+    )
+    warped[inner] = whole[inner]
+    return warped
 
 
 def _strongest_edges(picture: NDArray[np.uint8], contrast_levels: int) -> NDArray[np.float32]:
