@@ -48,8 +48,9 @@ class Cursor:
         self._frames, self._next = iter(()), None
         self._demuxer.close()
 
-    def reset(self) -> None:
+    def reset(self, plan: VideoPlan, needed: Callable[[int], Container[int]]) -> None:
         """Forget the position, so that the next read starts from a keyframe."""
+        self._plan, self._needed = plan, needed
         self._frames, self._next, self._passed_us = iter(()), None, math.inf
         self.blank_us.clear()
 

@@ -64,14 +64,10 @@ class FrameReader:
     ) -> None:
         if not 0 < steps_per_second < math.inf:
             raise ValueError(f"steps_per_second must be positive, not {steps_per_second}.")
-        self.unread: list[UnreadSpan] = []
-        self._plan, self._frame_us = plan, round(plan.frame_seconds * US_PER_SECOND)
+        self._steps_per_second, self._frame_us = steps_per_second, round(plan.frame_seconds * US_PER_SECOND)
         self._usual_wait_us = max(US_PER_SECOND / steps_per_second, 1.5 * self._frame_us)
-        self._steps = steps = lru_cache(3)(partial(steps_around, plan, steps_per_second=steps_per_second))
         self._converter = Converter(plan)
-        self._cursor = Cursor(
-            Path(path), plan, needed=lambda index: {step.first_us for step in steps(index)}, draft=draft
-        )
+        self._cursor = Cursor(Path(path), plan, needed=self._adopt(plan), draft=draft)
 
     def __enter__(self) -> Self:
         return self
@@ -82,10 +78,18 @@ class FrameReader:
     def close(self) -> None:
         self._cursor.close()
 
-    def reset(self) -> None:
-        """Go on as a new reader would, without the cost of opening the file."""
-        self.unread = []
-        self._cursor.reset()
+    def reset(self, plan: VideoPlan) -> None:
+        """Go on as a new reader would, by this or another part of its plan, without the cost of opening the file."""
+        self._cursor.reset(plan, self._adopt(plan))
+
+    def _adopt(self, plan: VideoPlan) -> Callable[[int], set[int]]:
+        """Returns the times of the frames that a chunk's steps need."""
+        self.unread: list[UnreadSpan] = []
+        self._plan = plan
+        self._steps = steps = lru_cache(3)(
+            partial(steps_around, plan, steps_per_second=self._steps_per_second)
+        )
+        return lambda index: {step.first_us for step in steps(index)}
 
     def frames(self, start_seconds: float = 0.0, end_seconds: float = math.inf) -> Iterator[GreyFrame]:
         """Yield the first frame of each step whose first frame lies in [start_seconds, end_seconds).

@@ -4,7 +4,7 @@ import threading
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from longwatch.video.decode import FrameReader
 from longwatch.video.plan import Chunk, VideoPlan
@@ -41,37 +41,25 @@ def stretch_of(path: Path, stamp: str, plan: VideoPlan, chunk: Chunk) -> Stretch
     return Stretch(path, edition, replace(plan, chunks=near, unread=plan.unread[first_gap:stop_gap]))
 
 
-class _RovingReader(FrameReader):
-    """Goes from one stretch of a video to another without opening it again: its plan's lists are refilled."""
-
-    def __init__(self, stretch: Stretch, steps_per_second: float, draft: bool) -> None:
-        self._chunks, self._gaps = list(stretch.plan.chunks), list(stretch.plan.unread)
-        plan = replace(stretch.plan, chunks=cast(Any, self._chunks), unread=cast(Any, self._gaps))
-        super().__init__(stretch.path, plan, steps_per_second=steps_per_second, draft=draft)
-
-    def move_to(self, stretch: Stretch) -> None:
-        self.reset()
-        self._chunks[:], self._gaps[:] = stretch.plan.chunks, stretch.plan.unread
-        self._steps.cache_clear()
-
-
 class ReaderPool:
     """At most one open reader for each thread."""
 
     def __init__(self, steps_per_second: float) -> None:
         self._steps_per_second = steps_per_second
-        self._open: dict[int, tuple[tuple[Path, str, bool], _RovingReader]] = {}
+        self._open: dict[int, tuple[tuple[Path, str, bool], FrameReader]] = {}
 
     def reader(self, stretch: Stretch, *, draft: bool) -> FrameReader:
         """A reader in a new one's state, good until this thread asks again."""
         thread, wanted = threading.get_ident(), (stretch.path, stretch.edition, draft)
         held, reader = self._open.pop(thread, (None, None))
         if reader and held == wanted:
-            reader.move_to(stretch)
+            reader.reset(stretch.plan)
         else:
             if reader:
                 reader.close()
-            reader = _RovingReader(stretch, self._steps_per_second, draft)
+            reader = FrameReader(
+                stretch.path, stretch.plan, steps_per_second=self._steps_per_second, draft=draft
+            )
         self._open[thread] = wanted, reader
         return reader
 
