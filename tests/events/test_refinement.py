@@ -41,6 +41,14 @@ def test_suppression_keeps_the_best_of_duplicates_and_all_that_are_apart():
     assert len(suppress(volumes(), np.empty(0))[0]) == 0
 
 
+def test_detections_at_one_place_abut_and_those_side_by_side_keep_their_times():
+    found = volumes((0, 0), (1.4, 0), (2.8, 0), (0, 28))
+    kept, extents = suppress(found, np.array([0.5, 0.9, 0.6, 0.4]))
+    assert extents[np.argsort(kept), :, 0] == pytest.approx(
+        np.array([[0, 1.4], [1.4, 3.4], [3.4, 4.8], [0, 2]])
+    )
+
+
 def test_joining_makes_one_event_of_a_ridge_but_not_of_its_neighbours_or_its_faint_tail():
     found = volumes((0, 0), (1.4, 2), (2.8, 0), (4.2, 0), (2, 100), (4.9, 0))
     scores = np.array([0.7, 0.9, 0.8, 0.01, 0.8, 0.8])

@@ -120,7 +120,6 @@ def held_out_score(*, alike):
         events=events,
         classes=np.zeros(4, np.intp),
         boxed=np.ones(4, bool),
-        guessed=np.zeros(4, bool),
         trimmed=np.zeros(len(events), bool),
         event_folds=folds,
         stretches=np.array([[10.0 * i, 10 * i + 9] for i in range(4)]),
@@ -130,7 +129,6 @@ def held_out_score(*, alike):
         unknown=events[:0],
         checked=np.empty((0, 2)),
         labelled=events,
-        labelled_classes=np.zeros(4, np.intp),
         origins=np.arange(4),
         ongoing=np.zeros(1, bool),
     )

@@ -19,7 +19,6 @@ class Examples:
         events: The true events. Times are on the shared timeline, as in every field.
         classes: Each event's index into `labels`.
         boxed: Whether a person gave each event's box. Where not, the class may be anywhere at that time.
-        guessed: Whether each event is a search's guess that a person accepted. Its box is only roughly right.
         trimmed: Whether each event is a whole clip, and so is that clip's main movement.
         event_folds: Events of one fold are held out together.
         stretches: (n, 2): where each stretch of footage starts and ends.
@@ -27,7 +26,7 @@ class Examples:
         rejected: Volumes that a person judged not to be of the class in `rejected_classes`.
         unknown: Volumes that may or may not hold an event; nothing is learnt from them.
         checked: (n, 2): the times that a person says hold nothing unlisted.
-        labelled: The events as they were given, with `labelled_classes`, before any was cut into pieces.
+        labelled: The events as they were given, before any was cut into pieces.
         origins: Each event's index into `labelled`.
         ongoing: Whether each class's events are such pieces.
     """
@@ -38,7 +37,6 @@ class Examples:
     events: Extents
     classes: NDArray[np.intp]
     boxed: NDArray[np.bool_]
-    guessed: NDArray[np.bool_]
     trimmed: NDArray[np.bool_]
     event_folds: NDArray[np.int8]
     stretches: NDArray[np.float64]
@@ -48,13 +46,16 @@ class Examples:
     unknown: Extents
     checked: NDArray[np.float64]
     labelled: Extents
-    labelled_classes: NDArray[np.intp]
     origins: NDArray[np.intp]
     ongoing: NDArray[np.bool_]
 
     @property
     def n_folds(self) -> int:
         return int(max(self.event_folds.max(), self.stretch_folds.max())) + 1
+
+    @property
+    def labelled_classes(self) -> NDArray[np.intp]:
+        return self.classes[np.unique(self.origins, return_index=True)[1]]
 
     def stretch_at(self, seconds: NDArray[np.float64]) -> NDArray[np.intp]:
         """The nearest stretch to each time."""
@@ -82,9 +83,10 @@ class Examples:
 
     def amid_ongoing(self, volumes: Extents, classes: NDArray[np.intp] | int) -> NDArray[np.bool_]:
         """(volumes, labelled): whether each lies in a time in which its class is said to go on."""
-        during = intersections(volumes[..., :1], self.labelled[..., :1]) > 0.5 * sizes(volumes)[:, :1]
         ours = np.reshape(classes, (-1, 1)) == self.labelled_classes
-        return np.asarray(during & ours & self.ongoing[self.labelled_classes])
+        return np.asarray(
+            _during(volumes, self.labelled[..., 0], each=True) & ours & self.ongoing[self.labelled_classes]
+        )
 
 
 def _touch(volumes: Extents, others: Extents) -> NDArray[np.bool_]:
@@ -92,7 +94,7 @@ def _touch(volumes: Extents, others: Extents) -> NDArray[np.bool_]:
     return np.asarray((intersections(volumes, others) > 0.25 * smaller).any(axis=1))
 
 
-def _during(volumes: Extents, times: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return np.asarray(
-        intersections(volumes[..., :1], times[..., None]).sum(axis=1) > 0.5 * sizes(volumes)[:, 0]
-    )
+def _during(volumes: Extents, times: NDArray[np.float64], *, each: bool = False) -> NDArray[np.bool_]:
+    """Whether most of each volume's time lies within the times; with `each`, (volumes, times), within each one."""
+    shares = intersections(volumes[..., :1], times[..., None]) / np.maximum(sizes(volumes)[:, :1], 1e-9)
+    return np.asarray((shares if each else shares.sum(axis=1)) > 0.5)

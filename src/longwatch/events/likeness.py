@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from longwatch.compiled import kernel
 from longwatch.events.calibration import logistic
-from longwatch.events.cloud import Cloud, Codes, members_of
+from longwatch.events.cloud import Cloud, Codes, Places, members_of
 from longwatch.events.codebook import Matches, Modes, occurrences_of
-from longwatch.events.moments import encode_moments
+from longwatch.events.moments import encode_moments, mirror_changes
+from longwatch.events.variations import varied
 from longwatch.events.voting import Shape, cast_votes, find_peaks
 from longwatch.events.words import MOST_WORDS, nearest_words
 from longwatch.geometry import Extents, sizes
@@ -23,8 +25,9 @@ _MOST_ORDINARY_ROWS = 300
 _RIDGE = 2.0
 _USUAL_SPREADS = np.array([0.032, 0.008])
 """Of likeness and of votes among ordinary peaks. They stand in where there is little footage to measure."""
-_SHARES = np.array([1.0, 0.35])
-_EVEN_ODDS = 7.0
+_SHARES = np.array([1.0, 0.25])
+_LENGTH_SHARE = 2.0
+_EVEN_ODDS = 6.5
 """About half of the peaks that stand out by this many spreads are what was meant."""
 
 
@@ -37,6 +40,7 @@ class Query:
         ordinary_distances: Per word, the squared distance that ordinary points seldom come within.
         directions: One for each example, then for its mirror image. With `offsets`, each gives 1 for its own example
             and 0 for ordinary movement.
+        log_length: How long the examples' movement lasts. Moments say nothing of that.
         spreads: Of likeness and of votes, among ordinary peaks.
     """
 
@@ -47,23 +51,37 @@ class Query:
     shape: Shape
     directions: NDArray[np.float32]
     offsets: NDArray[np.float32]
+    log_length: float
     spreads: NDArray[np.float64]
 
     @classmethod
     def fit(
-        cls, cloud: Cloud, signs: Codes, volumes: Extents, ordinary: Sequence[Cloud], sampled_share: float
+        cls,
+        cloud: Cloud,
+        detail: Cloud,
+        signs: Codes,
+        volumes: Extents,
+        ordinary: Sequence[Cloud],
+        sampled_share: float,
     ) -> Self:
-        """The examples are `volumes` of a cloud. `ordinary` is that share of the footage, with at least one point."""
+        """Weigh examples against the footage.
+
+        Args:
+            cloud: Holds the examples' `volumes`, with as few points as what is searched.
+            detail: The same with all their points, which give steadier moments.
+            ordinary: The `sampled_share` of the footage, with at least one point.
+        """
         words, modes, weights, rows = [], [], [], []
-        images = (cloud.codes, 1), (cloud.codes * signs, -1)
+        images, mirror = ((cloud.codes, 1), (cloud.codes * signs, -1)), np.where(mirror_changes(signs), -1, 1)
         for volume in volumes:
+            row = encode_moments(detail, np.concatenate([volume[None], varied(volume[None])])).sum(axis=0)
+            rows += [row, row * mirror]
             members, member_weights = members_of(cloud.places, volume)
             occurrences = occurrences_of(cloud.places[members], volume[None].repeat(len(members), axis=0))
             for codes, side in images:
                 words.append(codes[members])
                 modes.append(np.column_stack([occurrences * [1, 1, side, 1, 1, 1], np.ones(len(members))]))
                 weights.append(member_weights / member_weights.sum())
-                rows.append(encode_moments(Cloud(cloud.places, codes), volume[None])[0])
         kept = np.random.default_rng(0).permutation(sum(map(len, words)))[:MOST_WORDS]
         all_words, all_modes, all_weights = (
             np.concatenate(part)[kept].astype(np.float32) for part in (words, modes, weights)
@@ -71,7 +89,7 @@ class Query:
         sample = np.concatenate([cloud.codes for cloud in ordinary])
         likeness = np.quantile(sample[:: len(sample) // 2000 + 1] @ all_words.T, _ORDINARY_SHARE, axis=0)
         durations, heights, widths = sizes(volumes).T
-        own_rows = np.array(rows)
+        own_rows = np.array(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9), np.float32)
         query = cls(
             all_words,
             all_modes[None, :, None],
@@ -81,6 +99,7 @@ class Query:
             Shape(float(np.median(durations)), float(np.median(widths / heights))),
             own_rows,
             own_rows[:, 0],
+            float(np.median(_log_lengths(cloud.places, volumes))),
             _USUAL_SPREADS,
         )
         return query._weighed(ordinary, sampled_share)
@@ -89,7 +108,8 @@ class Query:
         """Hypotheses among a few minutes of points whose times start near 0, and their scores."""
         volumes, votes = self._propose(cloud)
         evidence = np.column_stack([self._likeness(encode_moments(cloud, volumes)), votes])
-        return volumes, logistic(evidence / self.spreads @ _SHARES - _EVEN_ODDS)
+        misfits = _LENGTH_SHARE * abs(_log_lengths(cloud.places, volumes) - self.log_length)
+        return volumes, logistic(evidence / self.spreads @ _SHARES - misfits - _EVEN_ODDS)
 
     def _weighed(self, ordinary: Sequence[Cloud], sampled_share: float) -> Self:
         peaks, votes = zip(*map(self._propose, ordinary), strict=True)
@@ -126,6 +146,17 @@ class Query:
         votes = cast_votes(places, matches, self.modes, np.zeros(len(places), np.int8), self.shape)
         peaks = find_peaks(votes, self.weights, _LEAST_VOTES)
         return peaks.voted, peaks.scores
+
+
+@kernel
+def _log_lengths(places: Places, volumes: Extents) -> NDArray[np.float64]:
+    """Of each volume, from the standard deviation of its points' times."""
+    spreads_seconds = np.zeros(len(volumes))
+    for v in range(len(volumes)):
+        members, weights = members_of(places, volumes[v])
+        times, shares = places[members, 0], weights / (weights.sum() + 1e-9)
+        spreads_seconds[v] = np.sqrt((shares * (times - (shares * times).sum()) ** 2).sum())
+    return np.log(spreads_seconds + 0.3)
 
 
 def _discriminants(

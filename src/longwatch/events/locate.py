@@ -78,26 +78,20 @@ def possible_volumes(places: Places, start_seconds: float, end_seconds: float) -
     volumes[:, :, 0] = start_seconds, end_seconds
     volumes[:, 0, 1:], volumes[:, 1, 1:] = middles - sides_px[firsts] / 2, middles + sides_px[firsts] / 2
     volumes = volumes[counts >= min(3, counts.max(initial=0))]
-    masses = _centre(places, volumes)
+    masses = masses_of(places, volumes, centring=True)
     order = np.argsort(-masses * np.sqrt(sizes(volumes)[:, 1]), kind="stable")
     volumes = volumes[order[masses[order] > min(15, 0.2 * masses.max(initial=0))]]
     return volumes[distinct(volumes, 0.4, _MOST_WINDOWS)]
 
 
 @kernel
-def masses_of(places: Places, volumes: Extents) -> NDArray[np.float64]:
-    """The summed weight of each volume's points."""
-    return np.array([members_of(places, volumes[v])[1].sum() for v in range(len(volumes))])
-
-
-@kernel
-def _centre(places: Places, volumes: Extents) -> NDArray[np.float64]:
-    """Move each box onto the middle of its points. Returns their summed weights."""
+def masses_of(places: Places, volumes: Extents, centring: bool) -> NDArray[np.float64]:
+    """The summed weight of each volume's points. With `centring`, each box is then moved onto their middle."""
     masses = np.zeros(len(volumes))
     for v in range(len(volumes)):
         members, weights = members_of(places, volumes[v])
         masses[v] = weights.sum()
-        for axis in range(1, 3 if len(members) else 0):
+        for axis in range(1, 3 if centring and len(members) else 0):
             shift = -(volumes[v, 0, axis] + volumes[v, 1, axis]) / 2
             for i in range(len(members)):
                 shift += weights[i] * places[members[i], axis] / masses[v]

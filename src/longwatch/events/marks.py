@@ -40,13 +40,11 @@ def settle_examples(examples: Examples, cloud: Cloud, signs: NDArray[np.float32]
         ours = lone & (marks.classes == label)
         if not ongoing[label]:
             marks.volumes[ours] = cut_to_bursts(examples, marks.volumes[ours])
-    marks = marks._replace(volumes=place_loose(cloud, signs, marks._replace(free=marks.free & ~lone), each))
     return replace(
         examples,
-        events=align_marks(cloud, signs, marks._replace(free=examples.guessed[origins]), each),
+        events=place_loose(cloud, signs, marks, lone, each),
         classes=marks.classes,
         boxed=examples.boxed[origins],
-        guessed=examples.guessed[origins],
         trimmed=examples.trimmed[origins],
         event_folds=examples.event_folds[origins],
         origins=marks.origins,
@@ -70,8 +68,13 @@ def lone_marks(places: Places, marks: Marks) -> NDArray[np.bool_]:
     return lone
 
 
-def place_loose(cloud: Cloud, signs: NDArray[np.float32], marks: Marks, each: Mapper) -> Extents:
-    """Place the free marks."""
+def place_loose(
+    cloud: Cloud, signs: NDArray[np.float32], marks: Marks, lone: NDArray[np.bool_], each: Mapper
+) -> Extents:
+    """Place the free marks that are not `lone`."""
+    marks = marks._replace(free=marks.free & ~lone)
+    if not marks.free.any():
+        return marks.volumes
     marks = marks._replace(volumes=place_marks(cloud, signs, marks, each))
     volumes = align_marks(cloud, signs, marks, each)
     # A large box can reach far beyond the picture.

@@ -99,7 +99,7 @@ def _place_batch(
     likeness = np.concatenate(
         list(each(lambda block: compare.likeness([part[block] for part in directions], directions), blocks))
     )
-    log_masses = np.log1p(masses_of(cloud.places, volumes))
+    log_masses = np.log1p(masses_of(cloud.places, volumes, centring=False))
     # With no fellow to be like, the least ordinary volume would be some small scrap.
     single = np.append(np.bincount(marks.classes)[marks.classes] == 1, np.zeros(len(other_times), np.bool_))[
         owners

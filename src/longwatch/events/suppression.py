@@ -8,6 +8,7 @@ from longwatch.events.cloud import Places, members_of
 from longwatch.geometry import Extents
 
 _DUPLICATE_SHARE = 0.35
+_SAME_PLACE_SHARE = 0.5
 _JOIN_OVERLAP = 0.25
 _PAUSE_SECONDS = 0.7
 _JOIN_SHARE = 0.5
@@ -49,6 +50,7 @@ def suppress(
 
     A `joinable` one first grows over joinable ones that overlap it, for as long as their probability stays
     comparable: a repeated action, such as waving, gives a ridge of peaks and not one.
+    Of two that are kept at one place, the weaker is shortened until they abut, so that no time counts twice.
 
     Returns:
         The indices of those kept, and their volumes.
@@ -92,11 +94,23 @@ def _suppress(
                     continue
                 if min(_share(link, originals[i], 0, 1), _share(link, originals[i], 1, 3)) > _JOIN_OVERLAP:
                     for axis in range(3):
-                        volumes[best, 0, axis] = min(volumes[best, 0, axis], originals[i, 0, axis])
-                        volumes[best, 1, axis] = max(volumes[best, 1, axis], originals[i, 1, axis])
+                        volumes[best, 0, axis] = min(volumes[best, 0, axis], volumes[i, 0, axis])
+                        volumes[best, 1, axis] = max(volumes[best, 1, axis], volumes[i, 1, axis])
                     settled[i] = True
                     links.append(i)
         first = np.searchsorted(starts, volumes[best, 0, 0] - longest)
         for i in range(first, np.searchsorted(starts, volumes[best, 1, 0])):
             settled[i] |= _share(volumes[best], originals[i], 0, 3) > _DUPLICATE_SHARE
+            if not settled[i] and _share(volumes[best], originals[i], 1, 3) > _SAME_PLACE_SHARE:
+                settled[i] = not _give_way(volumes[i, :, 0], volumes[best, 0, 0], volumes[best, 1, 0])
     return kept
+
+
+@kernel
+def _give_way(times: NDArray[np.float64], start: float, end: float) -> bool:
+    """Shorten a time to its longer part outside another. Returns whether any is left."""
+    if start - times[0] > times[1] - end:
+        times[1] = min(times[1], start)
+    else:
+        times[0] = max(times[0], end)
+    return bool(times[0] < times[1])

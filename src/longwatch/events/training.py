@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from longwatch.events.calibration import evidence_of, fit_sharpness
 from longwatch.events.cloud import Cloud, Projection, members_of
@@ -13,7 +14,7 @@ from longwatch.events.marks import settle_examples
 from longwatch.events.model import Hypotheses, Model, collect, hough_evidence
 from longwatch.events.settings import TrainingSettings
 from longwatch.events.unmarked import likely
-from longwatch.events.validation import validate
+from longwatch.events.validation import trial_of, validate
 from longwatch.events.verifier import N_WORDS
 from longwatch.events.verifying import learn_verifier
 from longwatch.events.words import learn_words
@@ -54,18 +55,20 @@ def learn_model(
     learnt = list(each(lambda label: learn_hough(examples, label, codes, mirrored_codes, settings), labels))
     detectors = tuple(detector for detector, _, _ in learnt)
     found = collect([(volumes, scores) for _, volumes, scores in learnt], examples.places)
-    found = found.where(np.argsort(-hough_evidence(found, detectors)[:, 0], kind="stable")[:_MOST_HYPOTHESES])
+    found = found.where(_in_turns(found)[:_MOST_HYPOTHESES])
     progress(3, 4)
 
     verifier, event_margins, margins = learn_verifier(
         examples, found, projection, (codes, mirrored_codes), vocabulary, each
     )
     evidence = evidence_of(margins, found.classes) if settings.verify else hough_evidence(found, detectors)
-    suspects, incomplete = likely(examples, found, evidence)
+    trial = trial_of(examples, found, evidence)
+    suspects, incomplete = likely(examples, found, evidence, trial)
     if incomplete:
         examples = replace(examples, unknown=np.concatenate([examples.unknown, found.volumes[suspects]]))
+        trial = trial_of(examples, found, evidence)
     calibration, repeats, threshold, quality = validate(
-        examples, found, evidence, event_margins.argmax(axis=1)
+        examples, found, evidence, trial, event_margins.argmax(axis=1)
     )
     progress(4, 4)
     model = Model(
@@ -86,3 +89,10 @@ def learn_model(
     return model, found.where(
         np.flatnonzero(~examples.amid_ongoing(found.volumes, found.classes).any(axis=1))
     )
+
+
+def _in_turns(found: Hypotheses) -> NDArray[np.intp]:
+    """Each class's strongest, then each one's next. A weak class proposes most, and would crowd out the others."""
+    by_class = np.lexsort((-found.scores, found.classes))
+    ranks = np.arange(len(by_class)) - np.searchsorted(found.classes[by_class], found.classes[by_class])
+    return by_class[np.argsort(ranks, kind="stable")]

@@ -16,6 +16,19 @@ HIT_IOU = 1 / 8
 _ABUTTING_SECONDS = 0.2
 
 
+class Trial(NamedTuple):
+    """The hypotheses that can be judged.
+
+    Attributes:
+        known: Per hypothesis. What lies on an event that nobody checked is neither a hit nor false.
+        rows: The known ones that outdo their neighbours. `hits` says which of them lie on a marked event.
+    """
+
+    known: NDArray[np.bool_]
+    rows: NDArray[np.intp]
+    hits: NDArray[np.bool_]
+
+
 class Validation(NamedTuple):
     calibration: Calibration
     repeats: tuple[bool, ...]
@@ -24,14 +37,17 @@ class Validation(NamedTuple):
 
 
 def validate(
-    examples: Examples, found: Hypotheses, evidence: NDArray[np.float64], named: NDArray[np.intp]
+    examples: Examples,
+    found: Hypotheses,
+    evidence: NDArray[np.float64],
+    trial: Trial,
+    named: NDArray[np.intp],
 ) -> Validation:
     """`evidence` is each hypothesis's, and `named` each event's likeliest class, both from outside their folds."""
     labels = range(len(examples.labels))
-    rows, hits = trial_of(examples, found, evidence)
+    known, rows, hits = trial
     calibration = Calibration.fit(evidence[rows], found.classes[rows], hits, len(examples.labels))
     calibration = calibration.warier(int(np.count_nonzero(~hits)))
-    known = _known(examples, found)
     found, evidence = found.where(known), evidence[known]
     found = found._replace(scores=calibration.probabilities(evidence, found.classes))
     repeats = tuple(_repeats(examples, found, label) for label in labels)
@@ -77,25 +93,18 @@ def quality_of(
     )
 
 
-def trial_of(
-    examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """The hypotheses that outdo their neighbours and can be judged, and which of them lie on a marked event."""
-    chosen, hits, known = [], [], _known(examples, found)
+def trial_of(examples: Examples, found: Hypotheses, evidence: NDArray[np.float64]) -> Trial:
+    known = ~ious(found.volumes, examples.unknown).any(axis=1) | ious(found.volumes, examples.events).any(
+        axis=1
+    )
+    chosen, hits = [], []
     for label in range(len(examples.labels)):
         ours = np.flatnonzero(known & (found.classes == label))
         ours = ours[suppress(found.volumes[ours], evidence[ours, 0])[0]]
         hit = (ious(found.volumes[ours], examples.events[examples.classes == label]) >= HIT_IOU).any(axis=1)
         chosen.append(ours)
         hits.append(hit)
-    return np.concatenate(chosen), np.concatenate(hits)
-
-
-def _known(examples: Examples, found: Hypotheses) -> NDArray[np.bool_]:
-    """What lies on an event that nobody checked is neither a hit nor false."""
-    return np.asarray(
-        ~ious(found.volumes, examples.unknown).any(axis=1) | ious(found.volumes, examples.events).any(axis=1)
-    )
+    return Trial(np.asarray(known), np.concatenate(chosen), np.concatenate(hits))
 
 
 def _truths(examples: Examples, label: int, join: bool) -> Extents:

@@ -14,21 +14,13 @@ from longwatch.events.model import Hypotheses
 from longwatch.events.suppression import distinct
 from longwatch.events.turns import turned_rows, unlike
 from longwatch.events.unmarked import doubtful
+from longwatch.events.variations import varied
 from longwatch.events.verifier import Svms, Verifier, learn_svms, verifier_signs
 from longwatch.features.flips import BACKWARDS, UPSIDE_DOWN
-from longwatch.geometry import Extents, centres, ious, sizes
+from longwatch.geometry import Extents, centres, ious
 from longwatch.types import Mapper
 
 _MOST_ROWS = 1000
-_VARIATIONS = np.array(
-    [
-        [[0, -0.2, -0.2], [0, 0.2, 0.2]],
-        [[0, 0.12, 0.12], [0, -0.12, -0.12]],
-        [[0, 0, 0], [-0.3, 0, 0]],
-        [[0.3, 0, 0], [0, 0, 0]],
-    ]
-)
-"""An event whose box nobody drew is also learnt larger, smaller and briefer. In its own sizes, for both corners."""
 _EMPTY = np.array([[[-2.0, 0, 0], [-1, 1, 1]]])
 """Before the footage: a negative even for a lone class of clips."""
 _COST = 1.5
@@ -52,13 +44,12 @@ def learn_verifier(
     vocabulary: Codes,
     each: Mapper,
 ) -> Verified:
-    """`found` comes strongest first, and `codes` are plain and mirrored."""
+    """`found` starts with each class's strongest, and `codes` are plain and mirrored."""
     given = np.concatenate([examples.events, examples.rejected, _EMPTY])
     strongest = distinct(found.volumes, 0.6, _MOST_ROWS)
-    guessed = examples.events[(examples.guessed | ~examples.boxed) & ~examples.ongoing[examples.classes]]
-    varied = (guessed + _VARIATIONS[:, None] * sizes(guessed)[:, None]).reshape(-1, 2, 3)
-    judged = np.concatenate([given, varied, found.volumes])
-    n_given = len(given) + len(varied)
+    copies = varied(examples.events[~examples.boxed & ~examples.ongoing[examples.classes]])
+    judged = np.concatenate([given, copies, found.volumes])
+    n_given = len(given) + len(copies)
     chosen = np.concatenate([np.arange(n_given), n_given + strongest])
     taught, folds = judged[chosen], _folds_of(judged, examples)
     folds[len(given) - 1] = -1  # never held out

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,14 @@ MOST_EXAMPLES = 200
 _CONTEXT_SECONDS = 20.0
 _LEAST_POINTS = 2
 _AMPLE_POINTS = 12
+_MOST_POINTS = 20_000
+
+
+class Context(NamedTuple):
+    """The sketched points `around` an example, and the full ones `during` it."""
+
+    around: Points
+    during: Points
 
 
 def examples_of(likes: Sequence[StrPath | Event]) -> list[Event]:
@@ -59,7 +68,7 @@ def open_examples(
 
 def read_contexts(
     library: Library, examples: Sequence[Event], videos: Sequence[Footage], sketched: Sequence[Footage]
-) -> list[Points]:
+) -> list[Context]:
     """The points round each example. Of a video that is not among those `sketched` whole, no more is read."""
     spans = [(start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS) for start, end in map(span_of, examples)]
     by_path = {one.path: one for one in sketched if one.plan and len(one.chunks) == len(one.plan.chunks)}
@@ -73,40 +82,43 @@ def read_contexts(
     require_readable(others, examples)
     contexts = []
     for example, span in zip(examples, spans, strict=True):
-        points = sketched_points(library, by_path[example.video], span)
-        if (
-            _n_members(example, places_of(points)) < _AMPLE_POINTS
-        ):  # a slight movement all but vanishes from a sketch
-            points = library.points(by_path[example.video], span)
+        footage = by_path[example.video]
+        points = sketched_points(library, footage, span)
+        # A slight movement all but vanishes from a sketch.
+        if _n_members(example, places_of(points)) < _AMPLE_POINTS:
+            points = library.points(footage, span)
         if _n_members(example, places_of(points)) < _LEAST_POINTS:
             raise LabelError(
                 f"{example.origin or example.video}: too little movement was seen there to search for. "
                 "Check its times and box against `longwatch scan`, or choose another example."
             )
-        contexts.append(points)
+        during = library.points(footage, span_of(example))
+        contexts.append(Context(points, during[:: len(during) // _MOST_POINTS + 1].copy()))
     return contexts
 
 
 def place_examples(
-    examples: Sequence[Event], contexts: Sequence[Points], projection: Projection, each: Mapper
-) -> tuple[Cloud, Marks]:
-    """The examples' surroundings end to end, and the volume that each example means."""
-    clouds, volumes, cursor_seconds = list(map(projection.cloud, contexts)), [], 0.0
-    for example, (places, _) in zip(examples, clouds, strict=True):
+    examples: Sequence[Event], contexts: Sequence[Context], projection: Projection, each: Mapper
+) -> tuple[Cloud, Cloud, Marks]:
+    """Both parts of the contexts, laid end to end; and the volume that each example means."""
+    arounds, details = (list(map(projection.cloud, parts)) for parts in zip(*contexts, strict=True))
+    volumes, cursor_seconds = [], 0.0
+    for example, (places, _), detail in zip(examples, arounds, details, strict=True):
         start, end = span_of(example)
         volume = _volume(example, places)
         shift_seconds = cursor_seconds + _CONTEXT_SECONDS - start
         places[:, 0] += shift_seconds
+        detail.places[:, 0] += shift_seconds
         volumes.append(volume + np.array([shift_seconds, 0, 0]))
         cursor_seconds += end - start + 3 * _CONTEXT_SECONDS
-    cloud = Cloud(*map(np.concatenate, zip(*clouds, strict=True)))
+    cloud, detail = (Cloud(*map(np.concatenate, zip(*parts, strict=True))) for parts in (arounds, details))
     classes = np.unique([example.label for example in examples], return_inverse=True)[1]
     marks = Marks(
         np.array(volumes), classes, np.array([not one.box for one in examples]), np.arange(len(examples))
     )
-    marks = marks._replace(free=marks.free & ~lone_marks(cloud.places, marks))
-    placed = place_loose(cloud, projection.mirror_signs, marks, each)
-    for number in np.flatnonzero(marks.free & (np.bincount(classes)[classes] == 1)).tolist():
+    lone = lone_marks(cloud.places, marks)
+    placed = place_loose(cloud, projection.mirror_signs, marks, lone, each)
+    for number in np.flatnonzero(marks.free & ~lone & (np.bincount(classes)[classes] == 1)).tolist():
         (top, left), (height, width) = placed[number, 0, 1:], sizes(placed[number])[1:]
         warnings.warn(
             f"{examples[number].origin or examples[number].video}: several things move then, and the box "
@@ -115,7 +127,7 @@ def place_examples(
             LabelWarning,
             stacklevel=2,
         )
-    return cloud, marks._replace(volumes=placed)
+    return cloud, detail, marks._replace(volumes=placed)
 
 
 def _volume(example: Event, places: Places) -> Extents:

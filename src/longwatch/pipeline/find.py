@@ -17,9 +17,8 @@ from longwatch.events.cloud import Projection
 from longwatch.events.likeness import Query
 from longwatch.events.model import Hypotheses, collect
 from longwatch.events.settings import TrainingSettings
-from longwatch.features.points import Points
 from longwatch.motion.settings import MotionSettings
-from longwatch.pipeline.exemplars import examples_of, open_examples, place_examples, read_contexts
+from longwatch.pipeline.exemplars import Context, examples_of, open_examples, place_examples, read_contexts
 from longwatch.pipeline.findings import Finding, numbered, rows_of
 from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import Library, open_library
@@ -102,7 +101,7 @@ def _merge(
 
 
 def _search(
-    library: Library, question: Question, examples: Sequence[Event], contexts: Sequence[Points], least: float
+    library: Library, question: Question, examples: Sequence[Event], contexts: Sequence[Context], least: float
 ) -> Iterator[tuple[Recording, Iterator[Finding]]]:
     recordings = question.recordings()
     reach_seconds = 2 + max(end - start for start, end in map(span_of, examples))
@@ -114,17 +113,19 @@ def _search(
         for n in evenly(len(busy), min(len(busy), round(_SAMPLE_WINDOWS * _SAMPLE_SECONDS / mean_seconds)))
     ]
     sampled = library.runner.map(lambda window: _values(library, *window), sample)
-    values = np.concatenate([*sampled, *(points["values"][:: len(contexts)] for points in contexts)])
+    values = np.concatenate([*sampled, *(one.around["values"][:: len(contexts)] for one in contexts)])
     projection = Projection.fit(values[:: len(values) // 8000 + 1], TrainingSettings().descriptors)
     ordinary = list(library.runner.map(lambda window: sketched_cloud(library, *window, projection), sample))
-    around, marks = place_examples(examples, contexts, projection, library.runner.map)
+    around, detail, marks = place_examples(examples, contexts, projection, library.runner.map)
     if not any(len(cloud.places) for cloud in ordinary):
         ordinary = [around]
     labels = sorted({example.label for example in examples})
 
     def pose(label: int) -> Query:
         volumes = marks.volumes[marks.classes == label]
-        return Query.fit(around, projection.mirror_signs, volumes, ordinary, len(sample) / max(len(busy), 1))
+        return Query.fit(
+            around, detail, projection.mirror_signs, volumes, ordinary, len(sample) / max(len(busy), 1)
+        )
 
     queries = list(library.runner.map(pose, range(len(labels))))
 

@@ -93,7 +93,6 @@ def gather_examples(
         events=events,
         classes=classes,
         boxed=np.array([row.box is not None for row in rows]),
-        guessed=np.array([row.score is not None for row in rows]),
         trimmed=trimmed,
         event_folds=event_folds,
         stretches=np.array(stretches),
@@ -103,7 +102,6 @@ def gather_examples(
         unknown=_volumes(placed["unknown"]),
         checked=np.concatenate([np.reshape(checked, (-1, 2)), events[trimmed][..., 0]]),
         labelled=events,
-        labelled_classes=classes,
         origins=np.arange(len(events)),
         ongoing=np.zeros(len(labels), np.bool_),
     )
