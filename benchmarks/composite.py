@@ -60,7 +60,7 @@ def reliability(runs: Iterable[Run], least_score: float) -> list[tuple[int, floa
             true = [row for row in rows if row.label == ours[0].label]
             ours_scores = np.array([event.score for event in ours])
             scores += ours_scores.tolist()
-            hits += match_greedily(ious(_volumes(ours), _volumes(true)), ours_scores, 1 / 8).tolist()
+            hits += match_greedily(ious(volumes(ours), volumes(true)), ours_scores, 1 / 8).tolist()
     scores, hits = np.array(scores), np.array(hits)
     tenths = np.minimum(scores * 10, 9).astype(int)
     return [
@@ -75,7 +75,7 @@ def calibration_error(runs: Iterable[Run], least_score: float) -> float:
     return float(np.average(np.abs(scores - shares), weights=counts))
 
 
-def _volumes(events: Sequence[Event]) -> Extents:
+def volumes(events: Sequence[Event]) -> Extents:
     return np.reshape([volume_of(one.start_seconds, one.end_seconds, one.box) for one in events], (-1, 2, 3))
 
 

@@ -99,6 +99,8 @@ def test_from_a_folder_to_a_detector_without_leaving_the_page(serve, visit, taug
     expect(page.locator("#quality tbody")).to_contain_text("jump")
     page.keyboard.press("Escape")
     expect(page.locator("[data-view=check]")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#inspector")).to_have_class("panel idle")
+    expect(page.locator(".card .file").first).to_have_text("yard.mp4")
     check(1)
     assert len(rows(tmp_path)) == 4
     page.keyboard.press("t")

@@ -100,12 +100,34 @@ def test_filters(serve, folder, guesses):
     assert starts(order="score") == starts()
 
 
-def test_classes_take_turns_and_a_second_guess_at_one_movement_waits(serve, folder, guesses):
+def test_the_least_taught_class_leads_and_a_second_guess_at_one_movement_waits(serve, folder, guesses):
     client = serve(folder, events=[*guesses, replace(guesses[0], label="yawn", score=0.01)])
     assert [card["label"] for card in client.cards(view="check")] == ["jump", "wave"] * 3 + ["yawn"]
     client.judge(client.cards(hidden=["yawn"])[0], "yes")
     offered = [card["label"] for card in client.cards(view="check")]
     assert "yawn" not in offered and offered[0] != guesses[0].label
+
+
+def test_a_sure_guess_leads_a_faint_one_unless_it_touches_an_accepted_event(serve, folder, guesses):
+    def guess(label, start, score):
+        return replace(guesses[0], label=label, start_seconds=start, end_seconds=start + 2, score=score)
+
+    events = [guess("a", 0, 0.9), guess("b", 1.5, 0.8), guess("a", 5, 0.7), guess("c", 10, 0.1)]
+    client = serve(folder, events=events)
+    client.judge(client.cards()[0], "yes")
+    assert [card["start"] for card in client.cards(view="check")] == [5, 10, 1.5]
+
+
+def test_training_also_offers_what_is_like_the_few_examples(serve, folder, guesses):
+    jumps = [one for one in guesses if one.label == "jump"]
+    client = serve(folder, events=jumps[:2])
+    for card in client.cards():
+        client.judge(card, "yes")
+    client.post("train")
+    client.settled()
+    best = client.cards(view="similar")[0]
+    assert best["start"] == pytest.approx(jumps[2].start_seconds, abs=0.7)
+    assert best in client.cards(view="check") and best not in client.cards()
 
 
 def test_a_stream_starts_at_its_frame_and_holds_a_picture_over_a_gap(serve, tmp_path):

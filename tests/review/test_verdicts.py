@@ -135,6 +135,27 @@ def test_a_kept_clip_shows_the_same_frames_once_the_video_is_overwritten(serve, 
     assert f"{name},a,9.2,10.0," in (tmp_path / "labels.csv").read_text()
 
 
+def test_overwritten_footage_with_no_kept_clip_teaches_nothing(
+    serve, folder, video, guesses, taught, tmp_path, run
+):
+    client = serve(folder, events=guesses)
+    for card in client.cards():
+        client.judge(card, "yes")
+    client.served.close()
+    shutil.rmtree(tmp_path / "labels.kept-clips")
+    shutil.copy(taught.video, video)
+    status, _, err = run("train", "labels.csv", "--out", "wrong.model")
+    assert status == 2 and f"{video.name} has been overwritten" in " ".join(err.split())
+    with pytest.warns(longwatch.LabelWarning, match="no longer the video"):
+        longwatch.read_labels(tmp_path / "labels.csv")
+
+    client = serve(folder, events=[])
+    assert "has been overwritten" in client.settled()["faults"][0]
+    assert client.cards(view="yes") == []
+    assert "nothing to learn" in client.post("train").json()["error"]
+    assert not client.settled()["job"]["error"]  # so that the refusal does not stay on the page
+
+
 def test_train_learns_from_kept_clips_when_the_video_is_gone(
     serve, folder, video, guesses, taught, tmp_path, run
 ):

@@ -43,6 +43,7 @@ def review(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the page's address.")] = False,
     index: options.Index = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Look at events in your browser, correct them, and train on the corrections."""
@@ -63,6 +64,7 @@ def review(
         browser=not no_browser,
         index=index,
         jobs=jobs,
+        cluster=cluster,
     )
     print(served.url, flush=True)
     if not quiet:

@@ -6,6 +6,7 @@ People keep these columns in their label files, so their meaning must not change
 import hashlib
 import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -21,6 +22,7 @@ KEPT_COLUMNS = (FINGERPRINT, CLIP, CLIP_START, CLIP_END)
 STANDS_FOR = "stands_for"
 """Of a row that was moved into its clip: the fingerprint of its video, and the second at which the clip starts."""
 
+_FINGERPRINT_FORM = re.compile("v[0-9a-f]{16}")
 _BLOCK_BYTES = 4096
 # Past the header, which a recorder fills in last, and early enough to stay the same while a file grows.
 _BLOCK_STARTS = tuple(_BLOCK_BYTES << 2 * power for power in range(5))
@@ -69,6 +71,17 @@ def with_stand_ins(rows: Iterable[Event], labels: Path) -> tuple[Event, ...]:
         return replace(row, video=clip, start_seconds=start, end_seconds=end, extra=extra)
 
     return tuple(map(settled, rows))
+
+
+def overwritten(rows: Iterable[Event]) -> list[Event]:
+    """The rows whose video's name now belongs to other footage. Settle the stand-ins first."""
+    fingerprint = cache(fingerprint_of)
+    return [
+        row
+        for row in rows
+        if _FINGERPRINT_FORM.fullmatch(judged := row.extra.get(FINGERPRINT, ""))
+        and fingerprint(row.video) not in (None, judged)
+    ]
 
 
 def neighbours_in_clips(rows: Iterable[Event], durations: Mapping[Path, float]) -> Iterator[Event]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from longwatch.errors import LabelError, LabelWarning
-from longwatch.labels.kept import with_stand_ins
+from longwatch.labels.kept import overwritten, with_stand_ins
 from longwatch.labels.media import Media
 from longwatch.labels.names import unify_labels
 from longwatch.labels.notes import Notes
@@ -50,6 +50,11 @@ def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | 
     if n_kept := sum(map(operator.is_not, events, results)):
         notes.add(
             f"Kept clips stand in for videos that are gone or overwritten, in {counted(n_kept, 'row')}."
+        )
+    if lost := overwritten(events):
+        notes.add(
+            f"{lost[0].video.name} is no longer the video that was labelled. "
+            f"Such footage was overwritten, with no clip kept, in {counted(len(lost), 'row')}."
         )
     warn_of(notes, source)
     return replace(results, events=events)

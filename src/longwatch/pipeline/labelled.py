@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from longwatch.errors import LabelError, VideoError
 from longwatch.labels.check import require_within
+from longwatch.labels.kept import FINGERPRINT, overwritten
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.library import Library
 from longwatch.types import Event
@@ -11,6 +12,11 @@ from longwatch.types import Event
 
 def open_labelled(library: Library, rows: Sequence[Event], raw_fps: float | None = None) -> list[Footage]:
     """Raises a VideoError for a video that cannot be read, and a LabelError for a row that does not fit its video."""
+    if lost := overwritten(rows):
+        raise LabelError(
+            f"{lost[0].origin or lost[0].label}: {lost[0].video} has been overwritten since this was labelled, and "
+            f"no clip was kept. Remove the row or, if it is the same footage, empty its {FINGERPRINT}."
+        )
     opened = library.open(sorted({row.video for row in rows}), raw_fps)
     require_readable(opened, rows)
     require_within(rows, {footage.path: footage.duration_seconds for footage in opened})

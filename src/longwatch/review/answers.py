@@ -266,7 +266,7 @@ class Answers:
             "score": None if event.label in UNNAMED else event.score,
             "verdict": verdict_of(event) if name in standing.rows else None,
             "moment": cameras.moment(video, start),
-            "camera": cameras.names[cameras.camera_of[video]],
+            "file": cameras.video_names[video],
             "detail": ", ".join(filter(None, map(event.extra.get, ("line", "direction")))),
         }
 

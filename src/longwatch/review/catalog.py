@@ -153,7 +153,7 @@ class Standing:
             shown[rows] &= label not in wanted.hidden
         events = events[shown]
         if wanted.view == "check":
-            order = offer_order(events, self.n_examples)
+            order = offer_order(events, self._judged[self._accepted])
         else:
             order = np.argsort(
                 self._keys(events, "score" if wanted.view == "similar" else wanted.order), kind="stable"
@@ -186,9 +186,10 @@ class Standing:
     def _view(self, view: View) -> Columns:
         if view in ("yes", "no"):
             return self._judged[self._accepted == (view == "yes")]
-        if view == "similar":
-            return self._open(self.catalog.similar)
-        return self._open_guesses + self._judged[self._accepted & (view == "events")]
+        if view == "events":
+            return self._open_guesses + self._judged[self._accepted]
+        similar = self._open(self.catalog.similar)
+        return similar if view == "similar" else self._open_guesses + similar
 
     def _open(self, guesses: Columns) -> Columns:
         closed = answered(guesses, self._judged, self._accepted)

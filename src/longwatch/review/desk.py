@@ -2,13 +2,14 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from longwatch.errors import LabelError, LongwatchError, OptionError, VideoError
-from longwatch.labels.kept import with_stand_ins
+from longwatch.labels.kept import overwritten, with_stand_ins
 from longwatch.labels.write import check_replaceable, write_results
 from longwatch.modelfile import check_model_path
 from longwatch.pipeline.footage import Footage
@@ -26,9 +27,10 @@ from longwatch.review.jobs import Jobs
 from longwatch.review.judging import Judge
 from longwatch.review.keeping import Keeper
 from longwatch.review.learning import Searcher
-from longwatch.review.verdicts import Verdicts
+from longwatch.review.verdicts import Verdicts, id_of
 from longwatch.types import Event, Progress, Reading, Results
 from longwatch.video.discover import KEPT_SUFFIX
+from longwatch.wording import counted
 
 MAX_EVENTS = 1_000_000
 
@@ -70,6 +72,7 @@ class Desk:
         }
         self._standing: tuple[tuple[int, int], Standing] | None = None
         self._zone_faults: dict[str, None] = {}
+        self._lost: dict[str, Path] = {}
 
     def begin(self, found: Results | None, model: AnyModel | None, source: str | None, *, scan: bool) -> None:
         """Show `found`, or else what the model finds, and do in the background whatever that still needs.
@@ -106,18 +109,17 @@ class Desk:
 
     @property
     def faults(self) -> list[str]:
-        return [*self._zone_faults, *dict.fromkeys(list(self.keeper.faults.values()))]
+        lost = (
+            f"{video}: has been overwritten, and no clip was kept, so {counted(n_rows, 'row')} cannot be used."
+            for video, n_rows in Counter(self._lost.values()).items()
+        )
+        return [*self._zone_faults, *lost, *dict.fromkeys(list(self.keeper.faults.values()))]
 
     def standing(self) -> Standing:
         with self._lock:
             self.verdicts.refresh()
             if not self._standing or self._standing[0] != (self.edition, self.verdicts.version):
-                given = set(self.videos)
-                rows = {
-                    name: row
-                    for name, row in zip(self.verdicts.rows, self._rows(), strict=True)
-                    if row.label and (row.video in given or row.video.parent.name.endswith(KEPT_SUFFIX))
-                }
+                rows = self._shown_rows()
                 catalog = (
                     self._standing[1].catalog
                     if self._standing and self._standing[0][0] == self.edition
@@ -168,12 +170,13 @@ class Desk:
         )
 
     def train(self) -> None:
-        labels, rows = self.verdicts.path, self._rows()
+        labels, syllabus = self.verdicts.path, self.searcher.syllabus(self._rows())
         check_model_path(model_path(labels))
         check_replaceable(found_path(labels))
 
         def work(progress: Progress) -> None:
-            model, found, notes = self.searcher.learn(self.videos, rows, progress)
+            model, found, notes = self.searcher.learn(self.videos, syllabus, progress)
+            similar = self.searcher.overlooked(self.videos, syllabus, progress)
             if model:
                 save_model(model, model_path(labels))
             write_results(found, found_path(labels))
@@ -181,6 +184,7 @@ class Desk:
                 self.earlier_model, self.model, self.notes = self.model, model, notes
                 self.model_file = model_path(labels) if model else None
                 self._take("found", found)
+                self._take("similar", similar)
 
         self.jobs.start("Training", work)
 
@@ -214,6 +218,18 @@ class Desk:
         with self._lock:
             self.verdicts.refresh()
             return with_stand_ins(self.verdicts.rows.values(), self.verdicts.path)
+
+    def _shown_rows(self) -> dict[str, Event]:
+        """By id, those that have footage to show."""
+        given, filed = set(self.videos), self._rows()
+        self._lost = {id_of(row): row.video for row in overwritten(filed)}
+        return {
+            name: row
+            for name, row in zip(self.verdicts.rows, filed, strict=True)
+            if row.label
+            and name not in self._lost
+            and (row.video in given or row.video.parent.name.endswith(KEPT_SUFFIX))
+        }
 
     def _scan(self, progress: Progress) -> None:
         scanned = self.searcher.scan(self.videos, progress)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from longwatch.errors import LabelError, OptionError
-from longwatch.labels.kept import CLIP, FINGERPRINT, KEPT_COLUMNS, kept_clip
+from longwatch.labels.kept import FINGERPRINT, KEPT_COLUMNS, kept_clip
 from longwatch.labels.names import fold
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.teaching import UNNAMED, require_brief, span_of
@@ -37,10 +37,10 @@ class Judge:
                     if key != name and fold(other.label) == fold(row.label)
                 )
                 own = before.extra if before else {}
-                if CLIP in own and own.get(FINGERPRINT) != row.extra[FINGERPRINT]:
+                if own.get(FINGERPRINT) not in (None, "", row.extra[FINGERPRINT]):
                     self._verdicts.version += 1  # so that the page shows the clip
                     raise OptionError(
-                        f"{row.video}: has been overwritten. Choose the event again, in its kept clip."
+                        f"{row.video}: has been overwritten. Choose the event again, in its kept clip if it has one."
                     )
                 row = replace(row, label=next(spelt, row.label), extra={**own, **row.extra, ID: name})
             _put(rows, name, row)

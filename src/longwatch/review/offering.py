@@ -1,6 +1,6 @@
 """Which guesses are still open, and the order in which checking them teaches most."""
 
-from collections.abc import Mapping
+from collections import Counter
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from longwatch.report.columns import Columns
 _SAME_CLASS_SHARE = 0.4
 _SAME_MOVEMENT_IOU = 0.25
 _SAME_GUESS_IOU = 0.6
+_TOUCHING_SHARE = 0.15
 _PLENTY_EXAMPLES = 20
 _HEAD = 600
 
@@ -28,23 +29,32 @@ def answered(guesses: Columns, judged: Columns, accepted: Mask) -> Mask:
     return np.isin(np.arange(len(guesses)), in_guesses[settled])
 
 
-def offer_order(guesses: Columns, n_examples: Mapping[str, int]) -> Indices:
-    """Classes take turns, the least taught first.
+def offer_order(guesses: Columns, accepted: Columns) -> Indices:
+    """By a guess's worth, over the number of examples that its class would then have.
 
-    A class with few examples gains most from more, so its likeliest guesses come first. With plenty it gains
-    most from the doubtful ones. A second guess at the same movement waits, and so does unnamed motion.
+    A class with few examples gains most from more, so its likeliest guesses are worth most. With plenty it gains
+    most from the doubtful ones. A guess that touches an accepted event or a better guess is mostly the same
+    movement again, so it waits; unnamed motion comes last.
     """
-    turns = np.zeros(len(guesses))
+    n_examples, priorities = Counter(accepted.labels.tolist()), np.zeros(len(guesses))
+    unnamed = np.isin(guesses.labels, UNNAMED)
+    waiting = unnamed.copy()
+    waiting[_touching(guesses, accepted)[0]] = True
     for label, rows in guesses.by_label().items():
-        count = n_examples.get(label, 0)
-        aim = max(1 - 0.5 * count / _PLENTY_EXAMPLES, 0.5)
-        ranks = np.argsort(np.argsort(abs(guesses.scores[rows] - aim), kind="stable"))
-        turns[rows] = ranks + count / (count + 1) + len(guesses) * (label in UNNAMED)
-    order = np.argsort(turns, kind="stable")
-    head = guesses[order[:_HEAD]]
-    later, earlier, ious, _ = _overlaps(head, head)
-    repeats = np.isin(np.arange(len(head)), later[(earlier < later) & (ious >= _SAME_MOVEMENT_IOU)])
-    return np.concatenate([order[:_HEAD][~repeats], order[:_HEAD][repeats], order[_HEAD:]])
+        aim, scores = max(1 - 0.5 * n_examples[label] / _PLENTY_EXAMPLES, 0.5), guesses.scores[rows]
+        worths = np.minimum(scores, 2 * aim - scores) / aim
+        ranks = np.argsort(np.lexsort((-worths, waiting[rows])))
+        priorities[rows] = worths / (n_examples[label] + ranks + 1)
+    order = np.lexsort((-priorities, waiting, unnamed))
+    head = order[~waiting[order]][:_HEAD]
+    for later, earlier in sorted(zip(*_touching(guesses[head], guesses[head]), strict=True)):
+        waiting[head[later]] |= earlier < later and not waiting[head[earlier]]
+    return np.lexsort((-priorities, waiting, unnamed))
+
+
+def _touching(a: Columns, b: Columns) -> tuple[Indices, Indices]:
+    in_a, in_b, _, shares = _overlaps(a, b)
+    return in_a[shares >= _TOUCHING_SHARE], in_b[shares >= _TOUCHING_SHARE]
 
 
 def _overlaps(a: Columns, b: Columns) -> tuple[Indices, Indices, Floats, Floats]:

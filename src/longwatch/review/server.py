@@ -85,6 +85,7 @@ def review(
     browser: bool = False,
     index: StrPath | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
 ) -> Review:
     """Serve a page on 127.0.0.1 for looking at events, judging them and training. It returns at once.
 
@@ -119,7 +120,7 @@ def review(
     elif events is not None:
         found = events if isinstance(events, Results) else Results(tuple(events))
     kind = kind or ("groups" if loaded and not isinstance(loaded, Model) else "events")
-    searcher = Searcher(when=when, kind=kind, people=people, index=index, jobs=jobs)
+    searcher = Searcher(when=when, kind=kind, people=people, index=index, jobs=jobs, cluster=cluster)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(_listen(port))
         library = cleanup.enter_context(open_library(index, jobs, MotionSettings(), None))

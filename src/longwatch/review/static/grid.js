@@ -6,6 +6,7 @@ import { illustrate, release } from "./thumbnails.js";
 
 const grid = $("#grid");
 const BADGES = { yes: "Accepted", no: "Rejected", answered: "Same event" };
+const TAIL_CHARACTERS = 10;
 let listing = { list: 0, total: 0, taken: 0 };
 let paging = null;
 let highlighted = null;
@@ -16,6 +17,12 @@ const cards = () => [...grid.children];
 const cardOf = (id) => cards().find((card) => card.event.id === id);
 
 const isAnswered = ({ id }) => [...answeredBy.values()].some((ids) => ids.includes(id));
+
+/** Cut in the middle if need be, since a recorder's names differ at their ends. */
+function fileName(name) {
+  const halves = [clipped(name.slice(0, -TAIL_CHARACTERS)), element("span", {}, name.slice(-TAIL_CHARACTERS))];
+  return element("span", { className: "file", title: name }, ...halves);
+}
 
 function fill(card, event) {
   const unchanged = card.event && JSON.stringify(gist(card.event)) === JSON.stringify(gist(event));
@@ -33,7 +40,7 @@ function fill(card, event) {
     picture,
     line("", dot(colourOf(event.label)), clipped(`${event.label} ${event.detail}`.trim(), "b"), event.score?.toFixed(2)),
     line("faint", clipped(event.moment.replace(/^\d{4}-/, "")), lasting(event.end - event.start)),
-    line("faint", clipped(event.camera)),
+    line("faint", fileName(event.file)),
     element("span", { className: "badge", hidden: !verdict }, BADGES[verdict]),
   );
   return card;

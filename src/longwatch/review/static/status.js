@@ -4,6 +4,7 @@ import { showQuality, toast } from "./dialogs.js";
 import { $, clipped, dot, element, tell } from "./dom.js";
 import { list, recount, showChoices, showView } from "./filters.js";
 import { refresh } from "./grid.js";
+import { current, dismiss } from "./inspector.js";
 import { namedClasses, store } from "./store.js";
 
 const BUSY_MILLISECONDS = 300;
@@ -54,6 +55,7 @@ async function react(state, before) {
   const done = ended && !job.error && job.name;
   if (done === "Looking for more") return showView("similar");
   if (done === "Training") {
+    if (current() && !current().draft) dismiss(); // the guesses are new, so it is no longer listed
     if (state.quality.length) showQuality(state);
     else toast(state.notes.join(" "));
     return showView("check");
