@@ -113,3 +113,12 @@ def test_each_of_several_videos_needs_its_own_boxes(tmp_path):
     (tmp_path / "both.csv").write_text("video,time,x,y,w,h\na.mp4,1,5,0,30,70\nb.mp4\n")
     for source, counts in ((tmp_path, [2, 2]), (tmp_path / "both.csv", [1, 0])):
         assert [len(marks.times) for marks in read_people(source, videos).values()] == counts
+
+
+def test_namesakes_in_two_folders_do_not_share_their_boxes(tmp_path):
+    videos = [tmp_path / camera / "a.mp4" for camera in ("door", "yard")]
+    (tmp_path / "a.txt").write_text(SAME_WALK["mot"])
+    with pytest.raises(LabelError, match=r"a\.txt: names no video, and there are 2"):
+        read_people(tmp_path, videos)
+    (tmp_path / "a.people.csv").write_text("video,time,x,y,w,h\nDoor/A,1,5,0,30,70\nyard/a.mp4\n")
+    assert [len(marks.times) for marks in read_people(tmp_path, videos).values()] == [1, 0]
