@@ -14,10 +14,10 @@ import numpy as np
 
 import longwatch
 from benchmarks.common import CAD_TEST_SEQUENCES, parser, print_table, spread
-from longwatch.groups.codes import Reduction
+from longwatch.groups.codes import Reduction, fit_reductions
 from longwatch.groups.model import encoded, sample_of
 from longwatch.groups.moments import Moment, moments_in
-from longwatch.groups.training import FEW_EXAMPLES, fit_reductions
+from longwatch.groups.training import FEW_EXAMPLES
 from longwatch.labels.collective import ACTIONS, read_collective
 from longwatch.labels.marks import Marks
 from longwatch.people.networks import Network, load_network

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
+from longwatch.groups.codes import fit_reductions
 from longwatch.groups.episodes import Verdict, episodes_of, follow_groups
 from longwatch.groups.examples import Stretch
 from longwatch.groups.grouping import USUAL_REACH, separations, split_groups
 from longwatch.groups.layout import layout_of
 from longwatch.groups.moments import Moment, name_people
+from longwatch.people.movement import SHAPE
 from longwatch.types import Box
 
 
@@ -71,13 +73,15 @@ def test_people_keep_their_names_when_they_cross_and_when_one_is_missed():
 def verdict_of(second, probability, names="ab"):
     shares = np.arange(1, len(names) + 1)
     return Verdict(
-        second, list(names), boxes_at(*(50 * shares)), np.array([probability]), shares / shares.sum()
+        second, list(names), boxes_at(*(50 * shares)), np.atleast_1d(probability), shares / shares.sum()
     )
 
 
-def episodes(verdicts):
+def episodes(verdicts, least_seconds=(2,)):
     chains = follow_groups([verdict] for verdict in verdicts)
-    return [one for chain in chains for one in episodes_of(chain, np.array([2])) if one.score >= 0.6]
+    return [
+        one for chain in chains for one in episodes_of(chain, np.array(least_seconds)) if one.score >= 0.6
+    ]
 
 
 def test_a_dip_a_missed_second_and_a_visitor_do_not_break_an_episode():
@@ -92,13 +96,27 @@ def test_a_dip_a_missed_second_and_a_visitor_do_not_break_an_episode():
 
 
 def test_a_flicker_is_no_episode_and_other_people_are_another():
-    assert not episodes(verdict_of(t, 0.95 * (t == 5)) for t in range(10))
+    assert not episodes(verdict_of(t, 0.95 if t == 5 else 0.01) for t in range(10))
     assert not episodes([verdict_of(0, 0.99)])
     assert len(episodes(verdict_of(t, 0.9, "ab" if t < 5 else "cd") for t in range(10))) == 2
 
 
+def test_a_pair_that_is_split_for_a_moment_goes_on():
+    verdicts = [verdict_of(t, 0.0, "a") if t in (3, 4) else verdict_of(t, 0.9) for t in range(8)]
+    assert [one.volume[:, 0].tolist() for one in episodes(verdicts)] == [[0, 8]]
+
+
+def test_a_pause_changes_the_class_only_where_a_class_is_brief():
+    verdicts = [verdict_of(t, [0.01, 0.01]) for t in range(20)]
+    verdicts[5:15] = [verdict_of(t, [0.3, 0.65] if t in (9, 10, 11) else [0.9, 0.05]) for t in range(5, 15)]
+    spans = {
+        least: [(one.label, *one.volume[:, 0]) for one in episodes(verdicts, (4, least))] for least in (1, 4)
+    }
+    assert spans == {1: [(0, 5, 10), (0, 11, 15)], 4: [(0, 5, 15)]}
+
+
 def test_a_group_that_does_nothing_is_not_held():
-    assert sum(map(len, follow_groups([verdict_of(t, 0.9 * (t < 5))] for t in range(1000)))) < 20
+    assert sum(map(len, follow_groups([verdict_of(t, 0.9 if t < 5 else 0.01)] for t in range(1000)))) < 20
 
 
 @pytest.mark.parametrize("box", [Box(70, 90, 110, 120), None])
@@ -109,3 +127,13 @@ def test_a_label_means_those_who_stay_together(box):
     assert stretch.add_example(0, (0, 10), box, trimmed=False)
     assert [own.tolist() for own in stretch.examples[0].members.values()] == [[0, 1]] * 10
     assert ((5, "d") in stretch.doubtful) == (box is None)
+
+
+@pytest.mark.parametrize("lying", [False, True])
+def test_a_persons_own_movement_outweighs_a_neighbours(lying):
+    features = np.random.default_rng(0).normal(size=(300, np.prod(SHAPE) + 8))
+    boxes = boxes_at(*range(300))[..., :: -1 if lying else 1]
+    person, _ = fit_reductions([Moment(0, [], boxes, np.zeros((300, 2)), features, features[0])])
+    by_cell = np.linalg.norm(person.matrix[:-8], axis=1).reshape(SHAPE).mean(axis=(0, 3))
+    along, across = (by_cell[3, 1], by_cell[1, 3]) if lying else (by_cell[1, 3], by_cell[3, 1])
+    assert along > 2 * across

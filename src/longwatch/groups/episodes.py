@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from longwatch.geometry import Extents, enclosure
 from longwatch.groups.moments import MEMORY_SECONDS
+from longwatch.metrics.precision import match_pairs
 
 OPENING_SCORE, _CLOSING_SCORE, _FAINTEST_SCORE = 0.6, 0.4, 0.05
-_SMOOTHING_SECONDS = 3.0
+_SMOOTHING_SECONDS, _STEADY_SECONDS = 3.0, 5.0
 _MEMBER_SHARE = 0.4
+_LEAST_SHARED = 0.3
 
 
 class Verdict(NamedTuple):
@@ -43,32 +45,43 @@ def follow_groups(
         now = verdicts[0].start_seconds
         yield from (chain for chain in chains if now - chain[-1].start_seconds > gap_seconds)
         chains = [chain for chain in chains if now - chain[-1].start_seconds <= gap_seconds]
-        lately = [{name for old in chain[-3:] for name in old.names} for chain in chains]
-        pairs = [
-            (len(shared) / len(names.union(verdict.names)) + 1e-3 * min(len(chains[old]), 100), new, old)
-            for new, verdict in enumerate(verdicts)
-            for old, names in enumerate(lately)
-            if (shared := names.intersection(verdict.names))
-        ]
-        continued: dict[int, int] = {}
-        for share, new, old in sorted(pairs, reverse=True):
-            if share > 0.3 and new not in continued and old not in continued.values():
-                continued[new] = old
-        for new, verdict in enumerate(verdicts):
-            chain = chains[continued[new]] if new in continued else []
+        # One too small for any class is passed over, so that a pair that is split for a moment goes on.
+        possible = [verdict for verdict in verdicts if verdict.probabilities.any()]
+        for verdict, old in zip(possible, _continued(possible, chains), strict=True):
+            chain = chains[old] if old >= 0 else []
             # What has long looked like nothing is let go, so that a figure that stands for days costs no memory.
             if any(one.probabilities.max() >= _FAINTEST_SCORE for one in (*chain[-3:], verdict)):
                 chain.append(verdict)
-                chains += [] if new in continued else [chain]
+                chains += [] if old >= 0 else [chain]
     yield from chains
+
+
+def _continued(verdicts: Sequence[Verdict], chains: Sequence[Sequence[Verdict]]) -> NDArray[np.intp]:
+    """The chain that each verdict goes on with, or -1. In a near tie the longer chain wins."""
+    shares = np.zeros((len(verdicts), len(chains)))
+    for old, chain in enumerate(chains):
+        lately = {name for verdict in chain[-3:] for name in verdict.names}
+        for new, verdict in enumerate(verdicts):
+            if shared := lately.intersection(verdict.names):
+                shares[new, old] = len(shared) / len(lately.union(verdict.names)) + 1e-3 * min(
+                    len(chain), 100
+                )
+    allowed = np.nonzero(shares > _LEAST_SHARED)
+    return match_pairs(allowed[0], allowed[1], shares[allowed], np.zeros(len(verdicts)))
 
 
 def episodes_of(chain: Sequence[Verdict], least_seconds: NDArray[np.floating]) -> Iterator[Episode]:
     """Each run above the closing score, and each fainter run that holds none, for the ranked list."""
     times = np.array([verdict.start_seconds for verdict in chain])
-    sums = np.cumsum([np.zeros(len(least_seconds)), *(verdict.probabilities for verdict in chain)], axis=0)
-    firsts, stops = (np.searchsorted(times, times + way * _SMOOTHING_SECONDS / 2) for way in (-1, 1))
-    smoothed = (sums[stops] - sums[firsts]) / (stops - firsts)[:, None]
+    probabilities = np.array([verdict.probabilities for verdict in chain])
+    smoothed = _running_mean(times, probabilities, _SMOOTHING_SECONDS)
+    if 2 * least_seconds.min() >= _STEADY_SECONDS:
+        # A pause in a talk does not make it a queue. Where no class is brief, which one it is gets a longer look
+        # than whether it is any, and the ends stay sharp.
+        steady = _running_mean(times, probabilities, _STEADY_SECONDS)
+        smoothed = (
+            smoothed.sum(axis=1, keepdims=True) * steady / steady.sum(axis=1, keepdims=True).clip(1e-12)
+        )
     for label, scores in enumerate(smoothed.T):
         faint = [run for run in _runs(scores >= _FAINTEST_SCORE) if scores[run].max() < _CLOSING_SCORE]
         for run in _runs(scores >= _CLOSING_SCORE) + faint:
@@ -99,6 +112,16 @@ def episode_of(verdicts: Sequence[Verdict], label: int, score: float) -> Episode
         ),
     }
     return Episode(label, volume, score, columns)
+
+
+def _running_mean(
+    times_seconds: NDArray[np.float64], rows: NDArray[np.float64], window_seconds: float
+) -> NDArray[np.float64]:
+    sums = np.cumsum([np.zeros(rows.shape[1]), *rows], axis=0)
+    firsts, stops = (
+        np.searchsorted(times_seconds, times_seconds + way * window_seconds / 2) for way in (-1, 1)
+    )
+    return np.asarray((sums[stops] - sums[firsts]) / (stops - firsts)[:, None])
 
 
 def _runs(flags: NDArray[np.bool_]) -> list[slice]:

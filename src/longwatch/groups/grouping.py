@@ -13,6 +13,8 @@ from longwatch.groups.moments import MEMORY_SECONDS, Moment
 
 Floats = NDArray[np.float64]
 Members = NDArray[np.intp]
+Evidence = NDArray[np.float64]
+"""(people, classes): each one's own probability of each class."""
 
 USUAL_REACH = 1.0
 _DRIFT_SECONDS = 1.5
@@ -21,8 +23,8 @@ _DISAGREEMENT = 1.0
 _RIDGE = 30.0
 
 
-def separations(boxes: Extents, velocities_px: Vectors, evidence: Floats | None = None) -> Floats:
-    """Between each two people, in body heights. `evidence` is each one's own probability of each class."""
+def separations(boxes: Extents, velocities_px: Vectors, evidence: Evidence | None = None) -> Floats:
+    """Between each two people, in body heights."""
     velocities = velocities_sizes(boxes, velocities_px) @ [1j, 1]
     apart: Floats = distances_sizes(boxes) + _DRIFT_SECONDS * np.abs(
         np.subtract.outer(velocities, velocities)
@@ -69,8 +71,8 @@ class Witness:
             )
         )
 
-    def separate(self, moments: Iterable[Moment]) -> Iterator[tuple[Moment, Floats]]:
-        """Each moment with its separations. Evidence gathers along a track, since one second's is poor."""
+    def testify(self, moments: Iterable[Moment]) -> Iterator[tuple[Moment, Evidence]]:
+        """Each moment with its evidence, which gathers along a track, since one second's is poor."""
         held: dict[str, tuple[float, Floats]] = {}
         for moment in moments:
             evidence = (moment.features @ self.weights[:-1] + self.weights[-1]).clip(0, 1).astype(np.float64)
@@ -81,4 +83,4 @@ class Witness:
                 if name in held:
                     own += 0.7 * (held[name][1] - own)
                 held[name] = moment.start_seconds, own
-            yield moment, separations(moment.boxes, moment.velocities_px, evidence)
+            yield moment, evidence

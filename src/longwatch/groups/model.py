@@ -14,7 +14,7 @@ from longwatch.geometry import sizes
 from longwatch.groups.classifier import Floats, LatentClassifier
 from longwatch.groups.codes import Reduction
 from longwatch.groups.episodes import Episode, Verdict, episode_of, episodes_of, follow_groups
-from longwatch.groups.grouping import Members, Witness, split_groups
+from longwatch.groups.grouping import Members, Witness, separations, split_groups
 from longwatch.groups.layout import layout_of
 from longwatch.groups.moments import MEMORY_SECONDS, Moment
 
@@ -52,7 +52,10 @@ class Judge:
         """Every episode, however faint. Moments stream through, so memory does not grow with their number."""
 
         def seconds() -> Iterator[list[Verdict]]:
-            split = ((one, split_groups(apart, self.reach)) for one, apart in self.witness.separate(moments))
+            split = (
+                (one, split_groups(separations(one.boxes, one.velocities_px, evidence), self.reach))
+                for one, evidence in self.witness.testify(moments)
+            )
             while batch := list(islice(split, _BATCH_SECONDS)):
                 verdicts = iter(
                     self._verdicts([(one, members) for one, groups in batch for members in groups])
@@ -118,8 +121,9 @@ def encoded(moments: Iterable[Moment], person_codes: Reduction, scene_codes: Red
 def sample_of(moment: Moment, members: Members) -> tuple[Floats, Floats]:
     """The latent model's input for some of an encoded moment's people: their rows, and the scene's."""
     places, shape = layout_of(moment.boxes[members], moment.velocities_px[members])
-    return np.hstack([moment.features[members], _LAYOUT_WEIGHT * places], dtype=np.float32), np.hstack(
-        [moment.scene, _LAYOUT_WEIGHT * shape], dtype=np.float32
+    return (
+        np.hstack([moment.features[members], _LAYOUT_WEIGHT * places], dtype=np.float32),
+        np.hstack([moment.scene, _LAYOUT_WEIGHT * shape], dtype=np.float32),
     )
 
 

@@ -1,4 +1,4 @@
-"""Learning a group model from labelled stretches, and cross-validating it."""
+"""Learning a group model from labelled stretches."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -9,27 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.events.calibration import fit_sharpness
-from longwatch.events.model import ClassQuality
-from longwatch.events.validation import HIT_IOU, quality_of
-from longwatch.geometry import Extents, enclosure, ious
 from longwatch.groups.classifier import Floats
-from longwatch.groups.codes import Reduction
+from longwatch.groups.codes import N_PERSON_AXES, fit_reductions
 from longwatch.groups.episodes import OPENING_SCORE
 from longwatch.groups.examples import Example, Stretch
 from longwatch.groups.fitting import fit_latent
-from longwatch.groups.grouping import USUAL_REACH, Witness, joining_order, split_groups
+from longwatch.groups.grouping import USUAL_REACH, Evidence, Witness, joining_order, separations, split_groups
 from longwatch.groups.model import GroupModel, Judge, Sources, encoded, sample_of
-from longwatch.groups.moments import Moment
 from longwatch.groups.settings import LatentSettings
-from longwatch.metrics.precision import match_greedily
+from longwatch.groups.validation import held_out_quality
 
-FEW_EXAMPLES = LatentSettings(shortcut=True, patience=None, noise=0.5, person_dropout=0.1)
+FEW_EXAMPLES = LatentSettings(shortcut=True, patience=None, noise=0.25, person_dropout=0.1)
 """With a handful of examples none can be spared to stop on, so noise holds the model back instead."""
 _MOST_UPDATES = 400
 _MOST_OTHERS = 3000
 _MOST_MEMBERS = 32
-_PERSON_AXES, _PERSON_LENGTH = 64, 8.0
-_SCENE_AXES, _SCENE_LENGTH = 16, 2.0
 
 
 class _Sample(NamedTuple):
@@ -56,9 +50,12 @@ def learn_groups(
     folds = sorted({stretch.fold for stretch in stretches})
     # Fold -1 holds nothing out.
     witnesses = {fold: _witness(stretches, fold, len(labels)) for fold in (*folds, -1)}
-    reach = _reach(stretches, witnesses)
+    evidence = [[own for _, own in witnesses[one.fold].testify(one.moments)] for one in stretches]
+    reach = _reach(stretches, evidence)
     samples = [
-        sample for one in stretches for sample in _samples(one, witnesses[one.fold], reach, len(labels))
+        sample
+        for stretch, own in zip(stretches, evidence, strict=True)
+        for sample in _samples(stretch, own, reach, len(labels))
     ]
     others = [sample for sample in samples if sample.label == len(labels)]
     samples = [sample for sample in samples if sample.label < len(labels)] + others[
@@ -98,7 +95,7 @@ def learn_groups(
     return GroupModel(
         labels=labels,
         threshold=OPENING_SCORE,
-        quality=tuple(_quality(stretches, judges, labels)),
+        quality=tuple(held_out_quality(stretches, judges, labels)),
         sources=sources,
         person_codes=person_codes,
         scene_codes=scene_codes,
@@ -106,16 +103,8 @@ def learn_groups(
     )
 
 
-def fit_reductions(moments: Sequence[Moment]) -> tuple[Reduction, Reduction]:
-    """For people, and for scenes."""
-    return (
-        Reduction.fit(np.concatenate([one.features for one in moments]), _PERSON_AXES, _PERSON_LENGTH),
-        Reduction.fit(np.array([one.scene for one in moments]), _SCENE_AXES, _SCENE_LENGTH),
-    )
-
-
 def _witness(stretches: Sequence[Stretch], held_out: int, n_classes: int) -> Witness:
-    codes: list[NDArray[np.floating]] = [np.empty((0, _PERSON_AXES))]
+    codes: list[NDArray[np.floating]] = [np.empty((0, N_PERSON_AXES))]
     classes = []
     for stretch in stretches:
         for example in stretch.examples if stretch.fold != held_out else ():
@@ -125,21 +114,21 @@ def _witness(stretches: Sequence[Stretch], held_out: int, n_classes: int) -> Wit
     return Witness.fit(np.concatenate(codes), np.array(classes, np.intp), n_classes)
 
 
-def _reach(stretches: Sequence[Stretch], witnesses: dict[int, Witness]) -> float:
+def _reach(stretches: Sequence[Stretch], evidence: Sequence[Sequence[Evidence]]) -> float:
     """Enough to hold most of the labelled groups together, with room for wider ones than were shown."""
     widest = []
-    for stretch in stretches:
-        apart = [one for _, one in witnesses[stretch.fold].separate(stretch.moments)]
-        widest += [
-            joining_order(apart[number][np.ix_(members, members)])[1].max()
-            for example in stretch.examples
-            for number, members in example.members.items()
-            if len(members) > 1
-        ]
+    for stretch, own in zip(stretches, evidence, strict=True):
+        for number, members in (pair for example in stretch.examples for pair in example.members.items()):
+            if len(members) > 1:
+                moment = stretch.moments[number]
+                apart = separations(
+                    moment.boxes[members], moment.velocities_px[members], own[number][members]
+                )
+                widest.append(joining_order(apart)[1].max())
     return float(np.clip(1.1 * np.quantile(widest or [0], 0.85), 1.2 * USUAL_REACH, 2.5 * USUAL_REACH))
 
 
-def _samples(stretch: Stretch, witness: Witness, reach: float, none: int) -> Iterator[_Sample]:
+def _samples(stretch: Stretch, evidence: Sequence[Evidence], reach: float, none: int) -> Iterator[_Sample]:
     """Each labelled group, and as "none of these" each other group that detection would meet."""
     groups = [(one.label, *pair) for one in stretch.examples for pair in one.members.items()]
     # Parts of them too, or a few examples would teach a head count.
@@ -149,10 +138,10 @@ def _samples(stretch: Stretch, witness: Witness, reach: float, none: int) -> Ite
         for label, number, members in groups
         if len(members) > 2
     ]
-    for number, (moment, apart) in enumerate(witness.separate(stretch.moments)):
+    for number, (moment, own) in enumerate(zip(stretch.moments, evidence, strict=True)):
         groups += [
             (none, number, members)
-            for members in split_groups(apart, reach)
+            for members in split_groups(separations(moment.boxes, moment.velocities_px, own), reach)
             if not any((number, moment.names[one]) in stretch.doubtful for one in members)
         ]
     for label, number, members in groups:
@@ -182,33 +171,3 @@ def _sharpness(samples: Sequence[_Sample], judges: dict[int, Judge]) -> float:
             margins.append(np.log(judge.classifier.predict(people, np.array(scenes)).probabilities + 1e-12))
             classes += truth
     return min(fit_sharpness(np.concatenate(margins), np.array(classes)), 1.0) if classes else 1.0
-
-
-def _quality(
-    stretches: Sequence[Stretch], judges: dict[int, Judge], labels: tuple[str, ...]
-) -> Iterator[ClassQuality]:
-    """Detection as a user would run it, on each stretch by the model that never saw it."""
-    scores: list[list[float]] = [[] for _ in labels]
-    hits: list[list[bool]] = [[] for _ in labels]
-    named: list[list[bool]] = [[] for _ in labels]
-    for stretch in stretches:
-        judge = judges.get(stretch.fold)
-        found = list(judge.find(stretch.moments)) if judge else []
-        for label in range(len(labels)):
-            truths = [example for example in stretch.examples if example.label == label]
-            for example in truths:
-                groups = [(stretch.moments[number], members) for number, members in example.members.items()]
-                named[label].append(judge is not None and judge.name(groups).label == label)
-            if ours := [episode for episode in found if episode.label == label]:
-                volumes = np.reshape([_volume(stretch, example) for example in truths], (-1, 2, 3))
-                own_scores = np.array([episode.score for episode in ours])
-                overlaps = ious(np.array([episode.volume for episode in ours]), volumes)
-                scores[label] += own_scores.tolist()
-                hits[label] += match_greedily(overlaps, own_scores, HIT_IOU).tolist()
-    for name, own, hit, right in zip(labels, map(np.array, scores), hits, named, strict=True):
-        yield quality_of(name, own, np.array(hit, np.bool_), len(right), np.array(right), OPENING_SCORE)
-
-
-def _volume(stretch: Stretch, example: Example) -> Extents:
-    boxes = np.concatenate([stretch.moments[number].boxes[own] for number, own in example.members.items()])
-    return np.column_stack([example.span, enclosure(boxes)])

@@ -32,10 +32,8 @@ def teach_groups(
     source: str,
     settings: LatentSettings | None,
 ) -> GroupModel:
-    from longwatch.groups.training import (
-        FEW_EXAMPLES,
-        learn_groups,
-    )  # loads torch, which detection can do without
+    # Here, since it loads torch, which detection can do without.
+    from longwatch.groups.training import FEW_EXAMPLES, learn_groups
 
     stretches: list[Stretch] = []
     groups, used, by_blocks = [], [], needs_blocks(lessons)
