@@ -1,9 +1,11 @@
 """Every command, through the command line and the API, on a 5 s clip and on 40 minutes of 1080p.
 
 The command line's times include its start. The API's are in a process that has made the call before.
+`eval`, `convert`, `report` and `review` are given a made-up table of results.
 Cold is with an empty index. Kernels are compiled, and footage is made, before any timing.
 """
 
+import random
 import shutil
 import subprocess
 import time
@@ -23,6 +25,7 @@ from benchmarks.speed import LONGWATCH
 from longwatch.showcase.scene import render_scene
 
 _CLIP_SECONDS = 5
+_CLIP_ROWS = 10
 
 
 class Case(NamedTuple):
@@ -65,21 +68,34 @@ def rendered(seed: int) -> tuple[Path, Path]:
     return model, clip
 
 
+def write_guesses(labels: Path, out: Path, n_rows: int) -> None:
+    """Made-up results: the labels' classes and lengths, at any time and place."""
+    rng, truth = random.Random(0), longwatch.read_labels(labels).events
+    guesses = []
+    for true in rng.choices(truth, k=n_rows):
+        start = rng.uniform(0, truth[-1].start_seconds)
+        end, box = (
+            start + true.end_seconds - true.start_seconds,
+            (rng.uniform(0, 1000), rng.uniform(0, 450), 200, 260),
+        )
+        guesses.append(replace(true, start_seconds=start, end_seconds=end, score=rng.random(), box=box))
+    longwatch.write_results(guesses, out)
+
+
 def first_screen(browser: Browser, url: str) -> None:
     with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
         page.goto(url, wait_until="commit")
         page.wait_for_selector(".card", timeout=120_000)
 
 
-def cases(video: Path, model: Path, out: Path, browser: Browser) -> list[Case]:
+def cases(video: Path, model: Path, out: Path, browser: Browser, n_rows: int) -> list[Case]:
     """In an order in which each finds its inputs."""
     labels, found, clips = video.with_suffix(".csv"), out / "found.csv", out / "clips"
     true = next(event for event in longwatch.read_labels(labels) if event.box)
     like = f"{video}@{true.start_seconds}-{true.end_seconds}@{','.join(f'{px:g}' for px in true.box)}"
     verdicts, page, taught = out / "verdicts.csv", out / "report.html", out / "taught.model"
 
-    def detect(index: Path) -> None:
-        longwatch.write_results(longwatch.detect(model, video, min_score=0, index=index), found)
+    write_guesses(labels, found, n_rows)
 
     def review(index: Path) -> None:
         with longwatch.review(video, events=found, labels=verdicts, browser=False, index=index) as served:
@@ -88,7 +104,7 @@ def cases(video: Path, model: Path, out: Path, browser: Browser) -> list[Case]:
     searches = [
         Case(("scan", video), partial(longwatch.scan, video)),
         Case(("train", labels, "--out", taught), partial(longwatch.train, labels, out=taught)),
-        Case(("detect", model, video, "--min-score", 0, "--out", found), detect),
+        Case(("detect", model, video), partial(longwatch.detect, model, video)),
         Case(("find", video, "--like", like), partial(longwatch.find, video, like)),
     ]
     return [
@@ -150,6 +166,7 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--small", action="store_true", help="only the 5 s clip")
     options.add_argument("--all-cold", action="store_true", help="time cold calls on the long video too")
+    options.add_argument("--rows", type=int, default=100_000, help="of the long video's table of results")
     options.add_argument("--seed", type=int, default=7301, help="of the footage")
     arguments = options.parse_args()
     warnings.simplefilter("ignore", longwatch.LabelWarning)
@@ -165,7 +182,7 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         with TemporaryDirectory(dir=WORK) as out:
-            for case in cases(clip, model, Path(out), browser):
+            for case in cases(clip, model, Path(out), browser, _CLIP_ROWS):
                 call_seconds(case, Path(out))
         for video in videos:
             with TemporaryDirectory(dir=WORK) as out:
@@ -176,12 +193,11 @@ def main() -> None:
                     "API, cold",
                     "Warm",
                 )
-                timed = cases(video, model, Path(out), browser)
+                timed = cases(
+                    video, model, Path(out), browser, _CLIP_ROWS if video == clip else arguments.rows
+                )
                 print_table(
                     header, rows(timed, Path(out), browser, all_cold=arguments.all_cold or video == clip)
-                )
-                print(
-                    f"\nThe table of results has {len(longwatch.read_labels(Path(out, 'found.csv'))):,} rows."
                 )
 
 
