@@ -35,7 +35,7 @@ def test_a_failing_command_is_reported_and_stops_nothing(passes):
     notes = []
     with longwatch.watch(passes, run=[sys.executable, "-c", "exit(3)"], on_note=notes.append) as watch:
         assert len(list(watch)) == 3
-    assert len(notes) == 3 and "failed with status 3" in notes[0]
+    assert sum("failed with status 3" in note for note in notes) == 3
 
 
 @pytest.mark.parametrize(

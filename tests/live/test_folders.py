@@ -9,6 +9,7 @@ import longwatch
 from benchmarks.agreement import agreement
 from benchmarks.serving import Recorder
 from longwatch import When
+from longwatch.live import files
 from longwatch.live.folders import Folder
 from longwatch.video.growing import access_to
 
@@ -88,6 +89,52 @@ def test_a_file_is_read_once_if_renamed_and_again_if_overwritten(listen, passes,
     assert not heard.gaps
 
 
+def test_a_file_that_is_overwritten_while_it_is_followed_is_read_anew(listen, passes, tmp_path):
+    content = record(passes, tmp_path / "whole.ts").read_bytes()
+    (folder := tmp_path / "yard").mkdir()
+    with listen(folder) as heard:
+        (folder / "a.ts").write_bytes(content)
+        heard.wait_for(lambda: len(heard.events) == 3)
+        (folder / "a.ts").write_bytes(b"")
+        time.sleep(0.5)
+        (folder / "a.ts").write_bytes(content)
+        heard.wait_for(lambda: len(heard.events) == 6)
+    assert spans(heard.events[:3]) == spans(heard.events[3:]) and not heard.gaps
+
+
+def test_moved_files_are_not_new_but_one_that_takes_an_old_name_is(passes, tmp_path):
+    (tmp_path / "day").mkdir()
+    os.utime(shutil.copy(passes, tmp_path / "day" / "old.mp4"), (0, 0))
+    for name in ("part10.ts", "part9.ts", "current.ts"):
+        (tmp_path / name).write_bytes(b"first")
+    folder = Folder(tmp_path)
+    current, *parts = folder.look()
+    assert [one.path.name for one in parts] == ["part9.ts", "part10.ts"]
+    (tmp_path / "day").rename(tmp_path / "archive")
+    (tmp_path / "current.ts").rename(tmp_path / "part11.ts")
+    (tmp_path / "current.ts").write_bytes(b"second")
+    (new,) = folder.look() + folder.look()
+    assert (new.path.name, current.path.name) == ("current.ts", "part11.ts")
+
+
+def test_a_recorder_that_stops_for_long_leaves_a_gap(listen, passes, tmp_path, soon_finished, monkeypatch):
+    monkeypatch.setattr(files, "_IDLE_SECONDS", 0)
+    monkeypatch.setattr(files, "_NOTE_SECONDS", 0)
+    with listen(tmp_path, when=When(timezone="UTC")) as heard:
+        record(passes, tmp_path / "20260304_220000.ts", speed=15)
+        heard.wait_for(lambda: heard.gaps)
+        time.sleep(0.5)
+        shutil.copy(record(passes, tmp_path / ".hidden"), tmp_path / "20260304_230000.ts")
+        heard.wait_for(lambda: len(heard.events) == 6)
+    stopped, whole, *_ = heard.gaps
+    assert (stopped.reason, stopped.clock_start[11:19], stopped.clock_end) == (
+        "the recorder has stopped",
+        "22:00:24",
+        None,
+    )
+    assert (whole.clock_start, whole.clock_end[11:19]) == (stopped.clock_start, "23:00:00")
+
+
 def test_a_file_that_grows_after_a_long_pause_is_read_on(listen, passes, tmp_path, soon_finished):
     content = record(passes, tmp_path / "whole.ts").read_bytes()
     cut = content.index(b"\x47\x40\x00", len(content) // 3)  # where a table begins, so between two frames
@@ -155,7 +202,8 @@ def test_the_command_line_prints_a_json_line_for_each(run, passes):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["nowhere"], "nowhere: does not exist"),
+        (["nowhere"], "'nowhere' does not exist"),
+        ([""], "does not exist"),
         ([".", "--min-score", "0.5"], "Give --model"),
         ([".", "--model", "none.model"], "none.model"),
         (["junk.mp4"], "junk.mp4: is not a video"),

@@ -8,6 +8,9 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import cv2
@@ -33,10 +36,8 @@ def server(tmp_path):
     return StreamServer(tmp_path)
 
 
-def publish(video, server):
-    recorder = Recorder(video, server.address, "rtsp", 12, {"rtsp_transport": "tcp"})
-    wait_until(lambda: server.n_readers)
-    return recorder
+def publisher(video, server):
+    return Recorder(video, server.address, "rtsp", 12, {"rtsp_transport": "tcp"})
 
 
 def test_an_rtsp_camera_is_followed_through_an_outage_and_its_password_kept(server, passes, tmp_path):
@@ -48,22 +49,26 @@ def test_an_rtsp_camera_is_followed_through_an_outage_and_its_password_kept(serv
     def lines():
         return [json.loads(line) for line in out.read_text().splitlines()]
 
-    with out.open("w") as stdout, err.open("w") as stderr:
-        environment = os.environ | {"LONGWATCH_PASSWORD": PASSWORD}
-        process = subprocess.Popen(command, stdout=stdout, stderr=stderr, env=environment)
-    try:
-        for n_lines in (3, 8):
-            with server:
-                recorder = publish(passes, server)
-                # It keeps the connection open, so that killing the server is what ends it.
-                recorder.copy()
-                wait_until(lambda n_lines=n_lines: len(lines()) >= n_lines)
-                if n_lines == 8:
-                    process.send_signal(signal.SIGTERM)
-                    assert process.wait(60) == 1
-            wait_until(lambda: len(lines()) > 3)
-    finally:
-        process.kill()
+    environment = os.environ | {"LONGWATCH_PASSWORD": PASSWORD}
+    with ExitStack() as cleanup:
+        with server:
+            recorder = publisher(passes, server)
+            files = {
+                "stdout": cleanup.enter_context(out.open("w")),
+                "stderr": cleanup.enter_context(err.open("w")),
+            }
+            cleanup.callback((process := subprocess.Popen(command, env=environment, **files)).kill)
+            wait_until(lambda: server.n_readers)
+            recorder.copy()  # it stays connected, so that the server's death is what ends the stream
+            wait_until(lambda: len(lines()) == 3)
+        wait_until(lambda: len(lines()) == 4)
+        with server:
+            recorder = publisher(passes, server)
+            wait_until(lambda: server.n_readers)
+            recorder.copy()
+            wait_until(lambda: len(lines()) == 8)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(60) == 1
     assert [line["type"] for line in lines()] == ["event"] * 3 + ["gap"] * 2 + ["event"] * 3
     lost, gap = lines()[3:5]
     assert (
@@ -83,9 +88,8 @@ def test_an_rtsp_camera_is_followed_through_an_outage_and_its_password_kept(serv
     assert not any("s3cr" in path.read_text() for path in (out, err, ran))
 
 
-def test_a_wrong_password_is_refused_and_not_repeated(server, passes, run):
+def test_a_wrong_password_is_refused_and_not_repeated(server, run):
     with server:
-        Recorder(passes, server.address, "rtsp", 1, {"rtsp_transport": "tcp"})
         status, out, err = run("watch", server.with_login("hunter2"))
     assert (status, out) == (2, "") and "refused the user or the password" in err and "hunter2" not in err
 
@@ -137,6 +141,52 @@ def test_jpeg_pictures_over_http_are_timed_by_their_arrival(listen, passes):
     assert heard.events[0].end_seconds == pytest.approx(sent_seconds[20] - sent_seconds[0], abs=0.7)
 
 
+@contextmanager
+def web_server(folder, port):
+    handler = type("Quiet", (SimpleHTTPRequestHandler,), {"log_message": lambda *_: None})
+    with ThreadingHTTPServer(("127.0.0.1", port), partial(handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield
+        server.shutdown()
+
+
+def test_a_finished_file_on_a_server_is_read_once_and_has_no_clock(passes, tmp_path):
+    Recorder(passes, str(tmp_path / "a.ts"), "mpegts", 1000).run()
+    with (
+        web_server(tmp_path, port := serving.free_port()),
+        longwatch.watch(f"http://127.0.0.1:{port}/a.ts") as watch,
+    ):
+        told = list(watch)
+    assert [(round(one.start_seconds), one.extra) for one in told] == [(2, {}), (9, {}), (17, {})]
+
+
+def test_a_playlist_that_comes_back_repeats_nothing(listen, passes, tmp_path):
+    Recorder(passes, str(tmp_path / "%d.ts"), "segment", 1000, {"segment_times": "7,13"}).run()
+    port = serving.free_port()
+
+    def list_segments(count, last_line=""):
+        segments = "".join(f"#EXTINF:0.2,\n{number}.ts\n" for number in range(count))
+        (tmp_path / "new").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n{segments}{last_line}\n")
+        (tmp_path / "new").replace(tmp_path / "a.m3u8")
+
+    list_segments(1)
+    with listen(f"http://127.0.0.1:{port}/a.m3u8") as heard:
+        with web_server(tmp_path, port):
+            heard.wait_for(lambda: heard.events)
+            n_gaps = len(heard.gaps)
+        heard.wait_for(lambda: len(heard.gaps) > n_gaps)
+        list_segments(3, "#EXT-X-ENDLIST")
+        with web_server(tmp_path, port):
+            heard.wait_for(lambda: len(heard.gaps) == n_gaps + 3)
+    assert [round(one.start_seconds) for one in heard.events] == [2, 9, 17]
+    assert heard.gaps[-2].start_seconds == heard.gaps[-2].end_seconds and heard.gaps[-1].end_seconds is None
+
+
+def test_cameras_that_differ_after_the_password_keep_their_names():
+    names = [str(Address(f"rtsp://cam/user=a&password=b&channel={n}&stream=0.sdp")) for n in (1, 2)]
+    assert names[0] == "rtsp://cam/user=a&password=***?channel=1&stream=0.sdp" != names[1]
+
+
 @given(st.text(st.characters(codec="utf-8"), max_size=8), st.sampled_from(["", ":554"]), st.booleans())
 def test_no_password_is_shown(characters, port, escaped):
     secret = f"Zq9{quote(characters, safe='') if escaped else characters}Xw7"
@@ -160,6 +210,7 @@ def test_no_password_is_shown(characters, port, escaped):
         ("watch", "admin:hunter2@127.0.0.1/a"),
         ("watch", "rtsp:/admin:hunter2@127.0.0.1/a"),
         ("watch", "rtps://admin:hunter2@127.0.0.1/a"),
+        ("watch", ".", "--model", "rtsp://admin:hunter2@127.0.0.1/a"),
         ("scan", "rtsp://admin:hunter2@127.0.0.1/a"),
     ],
 )

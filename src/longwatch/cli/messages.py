@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from longwatch.types import Progress
+from longwatch.video.address import without_passwords
 from longwatch.wording import printable
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(without_passwords(message)), file=sys.stderr)
 
 
 @contextmanager

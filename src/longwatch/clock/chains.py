@@ -91,7 +91,9 @@ def _by_clock(links: list[Link], files: Sequence[File]) -> list[list[Link]]:
 def _by_name(links: list[Link], files: Sequence[File], given_instant: float | None) -> list[list[Link]]:
     chains: list[list[Link]] = []
     follows, end, named_start, named_end = False, None, None, None
-    for place, (number, own) in enumerate(sorted(links, key=lambda link: _natural(files[link.number].path))):
+    for place, (number, own) in enumerate(
+        sorted(links, key=lambda link: natural_order(files[link.number].path))
+    ):
         duration_seconds = files[number].duration_seconds
         # Parts often repeat the whole recording's time, in their names or their containers.
         named = own.instant if own.source == "name" and own.instant != named_start else None
@@ -119,7 +121,7 @@ def _by_name(links: list[Link], files: Sequence[File], given_instant: float | No
     return chains
 
 
-def _natural(path: PurePath) -> list[str | int]:
+def natural_order(path: PurePath) -> list[str | int]:
     """Sorts part2 before part10."""
     parts = re.split(r"([0-9]+)", path.with_suffix("").as_posix().casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -45,8 +45,10 @@ class Brief:
 
 
 class Camera:
-    def __init__(self, brief: Brief) -> None:
-        self._brief = brief
+    """`last` holds its last file, if it had one, and is kept up to date: it outlasts the thread."""
+
+    def __init__(self, brief: Brief, last: list[Footage]) -> None:
+        self._brief, self._last = brief, last
         self._opening: Opening | None = None
         self._decoder: Decoder | None = None
         self._reel: Reel | None = None
@@ -70,6 +72,7 @@ class Camera:
                 self._open(item)
             case Resumption():
                 self._is_old = False
+                self._end_outage(None)
             case Closing():
                 self._close(is_whole=True)
             case Outage():
@@ -102,7 +105,7 @@ class Camera:
         if (
             self._footage
             and self._opening
-            and self._opening.address
+            and self._opening.track.is_live
             and time.monotonic() - monotonic_seconds > _LATE_SECONDS
         ):
             self._brief.tell(Note(f"{self._opening.address}: is read late, as this computer cannot keep up."))
@@ -135,7 +138,7 @@ class Camera:
             elif self._decoder and (self._footage or self._begin(decoder, one.seconds)) and self._reel:
                 self._frame_seconds = decoder.frame_seconds
                 self._reel.add(one)
-                if self._opening and self._opening.address:
+                if self._opening and self._opening.track.is_live:
                     self._anchor(one.seconds)
 
     def _begin(self, decoder: Decoder, seconds: float) -> bool:
@@ -159,18 +162,26 @@ class Camera:
         else:
             self._look(last=True)
             self._reel = Reel(footage, address, layout, brief.new_finder(layout), brief.when, brief.new_id)
-        self._footage = footage
+        self._footage, self._last[:] = footage, [footage]
         self._anchors.clear()
-        if outage := self._outage:
-            self._outage, instant = None, self._arrived_instant
-            end_seconds = None if outage.start_seconds is None else seconds
-            brief.tell(replace(outage, end_seconds=end_seconds, clock_end=stamp_at(instant, brief.when.zone)))
+        if address:
+            self._end_outage(seconds)
+        self._outage = None  # between files, their clock times show it
         return True
+
+    def _end_outage(self, seconds: float | None) -> None:
+        """With no `seconds`, what was missed is being made up for, so the gap is empty."""
+        if outage := self._outage:
+            self._outage, clock_end = None, stamp_at(self._arrived_instant, self._brief.when.zone)
+            if seconds is None:
+                seconds, clock_end = outage.start_seconds, outage.clock_start or clock_end
+            end_seconds = None if outage.start_seconds is None else seconds
+            self._brief.tell(replace(outage, end_seconds=end_seconds, clock_end=clock_end))
 
     def _date(self, footage: Footage) -> bool:
         """Find a file's start. Returns whether it follows the last one without a break."""
         assert footage.plan
-        when, before = self._brief.when, self._reel.footage if self._reel else None
+        when, before = self._brief.when, next(iter(self._last), None)
         files = [File(footage.path, 0, footage.plan.creation_time)]
         if before and before.plan:
             files.insert(0, File(before.path, before.duration_seconds, before.plan.creation_time))
@@ -236,7 +247,7 @@ class Camera:
             self._outage = self._gap(*outage, footage, footage.duration_seconds, None)
         else:
             now = stamp_at(time.time(), self._brief.when.zone)
-            self._outage = Gap(source=outage.address, reason=outage.reason, clock_start=now)
+            self._outage = Gap(source=outage.source, reason=outage.reason, clock_start=now)
         self._brief.tell(self._outage)
 
     def _gap(

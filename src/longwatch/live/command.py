@@ -70,6 +70,8 @@ class Command:
             )
 
     def finish(self) -> None:
+        if (n_waiting := self._waiting.qsize()) > 1:
+            self._warn(f"{self._words[0]}: is still to be run for {n_waiting} events. Ctrl-C gives that up.")
         self._waiting.put(None)
         self._thread.join()
 
@@ -78,12 +80,13 @@ class Command:
         environment = {name: value for name, value in os.environ.items() if name != PASSWORD_VARIABLE}
         while (values := self._waiting.get()) is not None:
             try:
-                # Its output goes with the messages, to keep ours all JSON.
+                # Its output goes with the messages, to keep ours all JSON. Our Ctrl-C does not reach it.
                 process = subprocess.Popen(
                     _filled(self._words, values),
                     stdin=subprocess.DEVNULL,
                     stdout=_STANDARD_ERROR,
                     env=environment,
+                    start_new_session=True,
                 )
                 status = process.wait(_PATIENCE_SECONDS)
             except subprocess.TimeoutExpired:

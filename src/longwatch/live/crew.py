@@ -16,11 +16,13 @@ from longwatch.live.camera import Brief, Camera
 from longwatch.live.feed import Failure, Item, Note
 from longwatch.live.files import Lane, Recorded, stamp_of
 from longwatch.live.folders import Folder
-from longwatch.live.streams import follow_stream
+from longwatch.live.streams import Stream
+from longwatch.pipeline.footage import Footage
 from longwatch.video.address import Address
 from longwatch.wording import counted
 
 _LOOK_SECONDS = 0.2
+_MOST_CAMERAS = 10_000
 _FILE_PACKETS = 64
 _STREAM_PACKETS = 2000
 """A minute or more, so that a busy moment, or compiling on a first run, loses nothing."""
@@ -33,11 +35,11 @@ class _Pair:
         self,
         feed: Iterable[Item],
         n_ahead: int,
-        brief: Brief,
+        camera: Camera,
         stop: threading.Event,
         guarded: Callable[[Callable[[], None]], threading.Thread],
     ) -> None:
-        self._feed, self._camera, self._stop = feed, Camera(brief), stop
+        self._feed, self._camera, self._stop = feed, camera, stop
         self._inbox: queue.Queue[Item] = queue.Queue(n_ahead)
         self._is_searching, self._began_seconds = True, time.monotonic()
         self.reader = guarded(self._read)
@@ -77,8 +79,9 @@ class Crew:
     def __init__(self, brief: Brief, stop: threading.Event, fail: Callable[[BaseException], None]) -> None:
         self._brief, self._stop, self._fail = brief, stop, fail
         self._pairs: list[_Pair] = []
-        self._lanes: dict[tuple[str, ...], Lane] = {}
-        self._unstarted: deque[Lane] = deque()
+        self._lanes: dict[tuple[str, ...], tuple[Lane, list[Footage]]] = {}
+        self._refused: set[Path] = set()
+        self._unstarted: deque[tuple[Lane, list[Footage]]] = deque()
         self._most_behind = max(4, os.cpu_count() or 1)
 
     def follow(self, sources: Sequence[Address | Path]) -> None:
@@ -86,19 +89,20 @@ class Crew:
         folders = []
         for source in sources:
             if isinstance(source, Address):
-                self._start(follow_stream(source, self._stop, alone=len(sources) == 1), _STREAM_PACKETS)
+                self._start(Stream(source, self._stop, alone=len(sources) == 1), _STREAM_PACKETS, [])
             elif source.is_dir():
                 folders.append(self._first_look(Folder(source)))
             else:
                 status = source.stat()
                 self._unstarted.append(
-                    Lane(Recorded(source, stamp_of(status), status.st_ino), self._stop, waits=False)
+                    (Lane(Recorded(source, stamp_of(status), status.st_ino), self._stop, waits=False), [])
                 )
         try:
             while folders or self._pairs or self._unstarted:
                 # Many files may be copied in at once, and each that is being read takes memory.
                 while self._unstarted and sum(pair.is_behind for pair in self._pairs) < self._most_behind:
-                    self._start(self._unstarted.popleft(), _FILE_PACKETS)
+                    lane, last = self._unstarted.popleft()
+                    self._start(lane, _FILE_PACKETS, last)
                 if self._stop.wait(_LOOK_SECONDS):
                     break
                 self._pairs = [pair for pair in self._pairs if pair.searcher.is_alive()]
@@ -129,18 +133,33 @@ class Crew:
             self._brief.tell(Note(f"{folder.root}: nothing has been recorded for 10 minutes."))
 
     def _assign(self, recorded: Recorded) -> None:
-        when = self._brief.when
-        named = read_name(recorded.path, when.date_order)
-        # Without a time in their names, cam1 and cam2 may as well be two cameras.
-        in_turn = bool(named.walls or when.join) and not recorded.n_packets
+        when, path = self._brief.when, recorded.path
+        if path.suffix.lower() == ".m4s":
+            recorded.is_done = True
+            if path.parent not in self._refused:
+                self._refused.add(path.parent)
+                error = VideoError(
+                    f"{path.parent}: its .m4s files cannot be read alone. Watch their playlist's address."
+                )
+                self._brief.tell(Failure(str(path.parent), error))
+            return
+        named = read_name(path, when.date_order)
         camera = camera_of(named, join=when.join)
-        self._lanes = {key: lane for key, lane in self._lanes.items() if lane.is_open}
-        if not (in_turn and camera in self._lanes and self._lanes[camera].add(recorded)):
-            self._unstarted.append(lane := Lane(recorded, self._stop, waits=in_turn))
-            self._lanes |= {camera: lane} if in_turn else {}
+        lane, last = self._lanes.pop(camera, (None, []))
+        # Without a time in their names, cam1 and cam2 may as well be two cameras.
+        if recorded.n_packets or not (named.walls or when.join):
+            if lane and not recorded.n_packets and path.stem[-1].isdigit():
+                self._brief.tell(Note(f"{path.parent}: if its numbered files are one camera's, add --join."))
+            self._unstarted.append((own := Lane(recorded, self._stop, waits=False), []))
+            lane = lane or own
+        elif not (lane and lane.add(recorded)):
+            self._unstarted.append((lane := Lane(recorded, self._stop, waits=True), last))
+        self._lanes[camera] = lane, last
+        if len(self._lanes) > _MOST_CAMERAS:
+            del self._lanes[next(iter(self._lanes))]
 
-    def _start(self, feed: Iterable[Item], n_ahead: int) -> None:
-        self._pairs.append(_Pair(feed, n_ahead, self._brief, self._stop, self._guarded))
+    def _start(self, feed: Iterable[Item], n_ahead: int, last: list[Footage]) -> None:
+        self._pairs.append(_Pair(feed, n_ahead, Camera(self._brief, last), self._stop, self._guarded))
 
     def _guarded(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:

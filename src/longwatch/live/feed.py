@@ -22,17 +22,17 @@ class Opening(NamedTuple):
 
 
 class Resumption:
-    pass
+    """What follows is new, and goes on from what was read before."""
 
 
 class Closing:
-    pass
+    """The file or the connection is over."""
 
 
 class Outage(NamedTuple):
-    """A stream is down, and will be tried again."""
+    """Nothing comes any more, but may again."""
 
-    address: str
+    source: str
     reason: str
 
 

@@ -11,19 +11,20 @@ from pathlib import Path
 from typing import BinaryIO
 
 from longwatch.errors import VideoError
-from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Resumption
+from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage, Resumption
 from longwatch.video.arriving import Arrival, track_of
-from longwatch.video.growing import Growing, access_to
+from longwatch.video.growing import Growing, Sample, access_to
 from longwatch.video.source import open_video, read_packets
 
 FINISHED_SECONDS = 30.0
 """A file that has not grown for this long is taken to be finished. If it grows again, the rest is read then."""
+_PATIENCE = 4
+"""It is given this many times as long where waiting costs little: a recorder may hold back a minute or two."""
 POLL_SECONDS = 0.1
 _HANDOVER_SECONDS, _LONGEST_HANDOVER_SECONDS = 0.3, 3.0
 _RENAMING_SECONDS = 3.0
 _NOTE_SECONDS = 5.0
 _IDLE_SECONDS = 120.0
-_SAMPLE_BYTES = 4096
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +33,7 @@ class Recorded:
 
     Attributes:
         stamp: Its size and time of change, as last seen.
-        sample: The place and the content of the last bytes that were read, to know it again by.
+        sample: The last bytes that were read.
     """
 
     path: Path
@@ -40,19 +41,25 @@ class Recorded:
     inode: int
     is_done: bool = False
     n_packets: int = 0
-    sample: tuple[int, bytes] | None = None
+    sample: Sample | None = None
     found_seconds: float = field(default_factory=time.monotonic)
 
     def goes_on_in(self, path: Path) -> bool:
-        if self.sample:
+        if self.sample and self.sample.content:
             with suppress(OSError), path.open("rb") as file:
-                file.seek(self.sample[0])
-                return file.read(len(self.sample[1])) == self.sample[1]
+                return self.sample.is_in(file)
         return False
 
 
 def stamp_of(status: os.stat_result) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
+
+
+def inode_of(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
 
 
 class Lane:
@@ -61,11 +68,7 @@ class Lane:
     def __init__(self, first: Recorded, stop: threading.Event, *, waits: bool) -> None:
         self._pending, self._stop, self._waits = deque([first]), stop, waits
         self._lock = threading.Lock()
-        self._stamp, self._changed_seconds = first.stamp, 0.0
-
-    @property
-    def is_open(self) -> bool:
-        return self._waits
+        self._stamp, self._changed_seconds, self._grew_seconds = first.stamp, 0.0, 0.0
 
     def add(self, recorded: Recorded) -> bool:
         """False if it takes no more."""
@@ -84,7 +87,10 @@ class Lane:
                 except VideoError as error:
                     if not self._stop.is_set():
                         yield Failure(str(recorded.path), error)
-                recorded.is_done, idle_seconds = True, time.monotonic()
+                recorded.is_done, idle_seconds = recorded not in self._pending, time.monotonic()
+                was_recording = self._grew_seconds > recorded.found_seconds + _NOTE_SECONDS
+                if self._waits and was_recording and not (self._pending or self._stop.is_set()):
+                    yield Outage(str(recorded.path), "the recorder has stopped")
             elif not self._stop.wait(POLL_SECONDS) and time.monotonic() - idle_seconds > _IDLE_SECONDS:
                 with self._lock:
                     self._waits = bool(self._pending)
@@ -96,14 +102,25 @@ class Lane:
         self._changed_seconds = time.monotonic() - age_seconds
         in_order = yield from self._await(recorded)
         recorded.stamp = self._stamp
-        if not in_order:
-            yield from self._packets(recorded, None)
-            return
         try:
+            if not in_order:
+                yield from self._packets(recorded, None)
+                with recorded.path.open("rb") as whole:
+                    recorded.sample = Sample.before(whole, recorded.stamp[0])
+                return
             with recorded.path.open("rb", buffering=0) as file:
-                yield from self._packets(recorded, Growing(file, lambda: self._may_grow(file)))
-                # Whatever was added after the last read makes it differ from this, and is read in its turn.
-                recorded.stamp = self._stamp
+                growing = Growing(file, lambda: self._may_grow(recorded, file))
+                try:
+                    yield from self._packets(recorded, growing)
+                finally:
+                    # Whatever was added after the last read makes it differ from this, and is read in its turn.
+                    recorded.stamp, recorded.sample = self._stamp, growing.tail
+                    if growing.is_overwritten:
+                        recorded.n_packets, recorded.found_seconds = 0, time.monotonic()
+                        self._pending.append(recorded)
+        except FileNotFoundError as error:
+            if not recorded.n_packets:
+                raise VideoError(f"{recorded.path}: was deleted before it could be read.") from error
         except OSError as error:
             raise VideoError(
                 f"{recorded.path}: cannot be read ({error.strerror}). Check its disk."
@@ -122,7 +139,7 @@ class Lane:
             if access != "not yet":
                 return access == "in order"
             # Once the next has begun, this one may still get its index, so it is given some time.
-            patience_seconds = _RENAMING_SECONDS if self._pending else FINISHED_SECONDS
+            patience_seconds = _RENAMING_SECONDS if self._pending else _PATIENCE * FINISHED_SECONDS
             if (
                 now - self._changed_seconds > patience_seconds
                 and now - recorded.found_seconds > _RENAMING_SECONDS
@@ -155,15 +172,15 @@ class Lane:
         if self._stop.is_set():
             return
         recorded.n_packets = max(n_packets, n_old)
-        recorded.sample = _sample(recorded.path, self._stamp[0])
         yield Closing()
 
     def _note_change(self, status: os.stat_result) -> None:
         if stamp_of(status) != self._stamp:
-            self._stamp, self._changed_seconds = stamp_of(status), time.monotonic()
+            self._stamp = stamp_of(status)
+            self._changed_seconds = self._grew_seconds = time.monotonic()
 
-    def _may_grow(self, file: BinaryIO) -> bool:
-        self._note_change(os.fstat(file.fileno()))
+    def _may_grow(self, recorded: Recorded, file: BinaryIO) -> bool:
+        self._note_change(status := os.fstat(file.fileno()))
         now = time.monotonic()
         still_seconds = now - self._changed_seconds
         # If both go on growing they are two cameras' files, and the rest of this one gets a lane of its own.
@@ -171,15 +188,7 @@ class Lane:
             still_seconds > _HANDOVER_SECONDS
             or now - self._pending[0].found_seconds > _LONGEST_HANDOVER_SECONDS
         )
-        is_overwritten = self._stamp[0] < file.tell()
-        return not (
-            is_followed or is_overwritten or still_seconds > FINISHED_SECONDS or self._stop.wait(POLL_SECONDS)
-        )
-
-
-def _sample(path: Path, end_bytes: int) -> tuple[int, bytes] | None:
-    first = max(end_bytes - _SAMPLE_BYTES, 0)
-    with suppress(OSError), path.open("rb") as file:
-        file.seek(first)
-        return first, file.read(end_bytes - first)
-    return None
+        patience_seconds = FINISHED_SECONDS * (_PATIENCE if self._waits else 1)
+        if still_seconds > 1 and inode_of(recorded.path) not in (None, status.st_ino):
+            return False  # another has taken its name
+        return not (is_followed or still_seconds > patience_seconds or self._stop.wait(POLL_SECONDS))

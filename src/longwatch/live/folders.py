@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from longwatch.live.files import Recorded, stamp_of
+from longwatch.clock.chains import natural_order
+from longwatch.live.files import Recorded, inode_of, stamp_of
 from longwatch.video.discover import is_hidden, may_be_video
 
 RECENT_SECONDS = 60.0
@@ -40,6 +41,7 @@ class Folder:
         self.unlisted: dict[Path, str] = {}
         self._listings: dict[Path, _Listing] = {}
         self._lately: dict[Recorded, float] = {}
+        self._gone: list[Recorded] = []
         self._sweep_seconds: float | None = None
 
     @property
@@ -59,7 +61,9 @@ class Folder:
             # A disk that is away for a while must not bring all its files back as new.
             if not any(folder.is_relative_to(unlisted) for unlisted in self.unlisted):
                 gone += self._listings.pop(folder).files.values()
-        moved = {one.inode: one for one in gone if one.inode}
+        # What was seen to go at the last look may only now be seen to come, and a name may be taken again at once.
+        suspects, self._gone = (*self._lately, *self._gone, *gone), gone
+        moved = {one.inode: one for one in suspects if one.inode} if added else {}
         found = [one for path in added if (one := self._add(path, moved, is_first))]
         known = (one for folder in folders for one in self._listings[folder].files.values())
         found += [
@@ -76,7 +80,7 @@ class Folder:
         }
         if is_sweep:
             self._sweep_seconds = now + (now - began_seconds) / _SWEEP_SHARE
-        return sorted(found, key=lambda one: one.path)
+        return sorted(found, key=lambda one: natural_order(one.path))
 
     def _walk(
         self, folder: Path, visited: set[object], is_sweep: bool, added: list[Path], gone: list[Recorded]
@@ -111,7 +115,10 @@ class Folder:
             return None
         files, old = self._listings[path.parent].files, moved.pop(status.st_ino, None)
         # A deleted file's number is soon given to another, so the number alone shows nothing.
-        if old and (not old.is_done or (old.goes_on_in(path) if old.sample else False)):
+        is_same = old and (not old.is_done or old.stamp == stamp_of(status) or old.goes_on_in(path))
+        if old and is_same and (old.path == path or inode_of(old.path) != old.inode):
+            if (listing := self._listings.get(old.path.parent)) and listing.files.get(old.path.name) is old:
+                del listing.files[old.path.name]
             old.path, files[path.name] = path, old
             return None
         recorded = files[path.name] = Recorded(path, stamp_of(status), status.st_ino, is_done=True)
@@ -126,10 +133,11 @@ class Folder:
 
     def _has_changed(self, recorded: Recorded) -> bool:
         with suppress(OSError):
-            if recorded.is_done and (stamp := stamp_of(recorded.path.stat())) != recorded.stamp:
+            if recorded.is_done and stamp_of(status := recorded.path.stat()) != recorded.stamp:
                 if not recorded.goes_on_in(recorded.path):
                     recorded.n_packets = 0
-                recorded.stamp, recorded.found_seconds = stamp, time.monotonic()
+                recorded.stamp, recorded.inode = stamp_of(status), status.st_ino
+                recorded.found_seconds = time.monotonic()
                 recorded.is_done = not may_be_video(recorded.path)
                 return not recorded.is_done
         return False

@@ -2,73 +2,96 @@
 
 import threading
 import time
+import zlib
+from collections import deque
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 
 from longwatch.errors import VideoError
-from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage
+from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage, Resumption
 from longwatch.video.address import Address
 from longwatch.video.arriving import Arrival, track_of
-from longwatch.video.network import Refused, cause_of, open_stream
+from longwatch.video.network import Refused, is_recording, open_stream, receive
 
 _FIRST_TRIES_SECONDS = 10.0
 _LEAST_RETRY_SECONDS, _MOST_RETRY_SECONDS = 0.25, 4.0
 _REFUSED_RETRY_SECONDS = 60.0
 """Cameras lock out whoever keeps giving a wrong password."""
+_REMEMBERED_PACKETS = 10_000
 
 
-def follow_stream(address: Address, stop: threading.Event, *, alone: bool) -> Iterator[Item]:
-    """One that is watched `alone` is given up if it never opens, since its address is then most likely wrong."""
-    shown, began_seconds, has_opened = str(address), time.monotonic(), False
-    retry_seconds = 0.0
-    while not stop.wait(retry_seconds):
-        retry_seconds = min(max(2 * retry_seconds, _LEAST_RETRY_SECONDS), _MOST_RETRY_SECONDS)
-        try:
-            container, stream = open_stream(address)
-        except VideoError as error:
-            refused, late = (
-                isinstance(error, Refused),
-                time.monotonic() - began_seconds > _FIRST_TRIES_SECONDS,
-            )
-            if not has_opened and (refused or (alone and late)):
-                yield Failure(shown, error)
+class Stream:
+    """One that is watched `alone` is given up if it never gives a packet: its address is most likely wrong."""
+
+    def __init__(self, address: Address, stop: threading.Event, *, alone: bool) -> None:
+        self._address, self._shown, self._stop, self._alone = address, str(address), stop, alone
+        self._has_begun = self._is_recording = self._is_playlist = False
+        self._recent: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_PACKETS)
+
+    def __iter__(self) -> Iterator[Item]:
+        began_seconds, retry_seconds = time.monotonic(), 0.0
+        while not self._stop.wait(retry_seconds):
+            tried_seconds = time.monotonic()
+            try:
+                yield from self._connection()
                 return
-            if has_opened or not alone:
-                yield Outage(shown, str(error).removeprefix(f"{shown}: "))
-            retry_seconds = _REFUSED_RETRY_SECONDS if refused else retry_seconds
-            continue
-        if not has_opened:
-            yield Note(f"Watching {shown}.")
-        has_opened, opened_seconds = True, time.monotonic()
+            except VideoError as error:
+                refused, now = isinstance(error, Refused), time.monotonic()
+                if not self._has_begun and (
+                    refused or (self._alone and now - began_seconds > _FIRST_TRIES_SECONDS)
+                ):
+                    yield Failure(self._shown, error)
+                    return
+                if not self._is_playlist:  # which may make up for what was missed
+                    yield Closing()
+                yield Outage(self._shown, str(error).removeprefix(f"{self._shown}: "))
+                retry_seconds = min(2 * retry_seconds, _MOST_RETRY_SECONDS) if now - tried_seconds < 5 else 0
+                retry_seconds = (
+                    _REFUSED_RETRY_SECONDS if refused else max(retry_seconds, _LEAST_RETRY_SECONDS)
+                )
+
+    def _connection(self) -> Generator[Item, None, None]:
+        """Raises a VideoError unless the watch is stopped, or a recording has come to its end."""
+        container, stream = open_stream(self._address, may_repeat=self._has_begun)
         with container:
-            # A stream that states its length is a recording, and is read once.
-            is_recording = bool(container.duration)
-            track = track_of(container, stream, is_live=not is_recording)
-            yield Opening(track, Path(shown.partition("://")[2]), shown)
-            reason = yield from _packets(container, stream, stop)
-        yield Closing()
-        if stop.is_set() or (is_recording and not reason):
-            return
-        yield Outage(shown, reason or "the camera ended the stream")
-        if time.monotonic() - opened_seconds > _MOST_RETRY_SECONDS:
-            retry_seconds = _LEAST_RETRY_SECONDS
-
-
-def _packets(
-    container: InputContainer, stream: av.VideoStream, stop: threading.Event
-) -> Generator[Item, None, str]:
-    """Returns why it broke off; nothing if it came to its end."""
-    try:
-        for packet in container.demux(stream):
-            if stop.is_set():
-                break
-            if packet.size:
+            if not self._has_begun:
+                self._is_recording, self._is_playlist = (
+                    is_recording(container),
+                    container.format.name == "hls",
+                )
+            known, is_first, repeats = set(self._recent), True, False
+            for packet in receive(container, stream, self._address):
+                if self._stop.is_set():
+                    return
+                if self._is_playlist and self._is_repeat(packet, container, known, is_first):
+                    repeats = True
+                    continue
+                if is_first:
+                    yield from [Resumption()] if repeats else self._opening(container, stream)
+                    is_first = False
                 yield Arrival(packet, time.monotonic())
-    except (av.FFmpegError, OSError) as error:
-        return cause_of(error)
-    except IndexError:  # PyAV's way to say that a new stream appeared midway.
-        return "the stream changed"
-    return ""
+        if not self._is_recording or is_first:
+            raise VideoError(
+                f"{self._shown}: {'it sends nothing new' if is_first else 'the camera ended the stream'}."
+            )
+        yield Closing()
+
+    def _opening(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Item]:
+        yield Closing() if self._has_begun else Note(f"Watching {self._shown}.")
+        self._has_begun = True
+        track = track_of(container, stream, is_live=not self._is_recording)
+        yield Opening(track, Path(self._shown.partition("://")[2]), self._shown)
+
+    def _is_repeat(
+        self, packet: "av.Packet[Any]", container: InputContainer, known: set[tuple[int, int]], is_first: bool
+    ) -> bool:
+        """A playlist begins with its last few segments, or with its first once it has ended."""
+        mark = packet.dts or 0, zlib.crc32(packet)
+        if is_first and (mark in known or (known and container.duration and mark[0] <= self._recent[-1][0])):
+            return True
+        self._recent.append(mark)
+        return False

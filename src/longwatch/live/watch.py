@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -25,7 +26,7 @@ from longwatch.pipeline.scan import contract
 from longwatch.pipeline.sweep import check_search
 from longwatch.places.layout import Layout
 from longwatch.places.where import Where
-from longwatch.runner import Runner
+from longwatch.runner.threads import single_threaded_libraries
 from longwatch.types import StrPath
 from longwatch.video.address import Address, is_address
 
@@ -35,6 +36,8 @@ _MOST_NOTES = 1000
 
 class Watch:
     """A watch that is under way. Iterating gives each `LiveEvent` and `Gap`, until it is stopped or over.
+
+    They are kept until they are taken.
 
     Attributes:
         complete: Whether there has been no gap so far.
@@ -83,7 +86,7 @@ class Watch:
         if self._command:
             self._command.start()
         try:
-            with Runner(1):  # for holding each library to one thread
+            with single_threaded_libraries():
                 crew.follow(sources)
         except BaseException as error:
             self._fail(error)
@@ -144,7 +147,7 @@ def watch(
         OptionError: An address, the command or another option is not understood.
         ModelError: The model cannot be loaded.
     """
-    listed = list(dict.fromkeys(map(_source, [sources] if isinstance(sources, str | Path) else sources)))
+    listed = _sources([sources] if isinstance(sources, str | Path) else sources)
     when, where = when or When(), where or Where()
     if not listed or when.start_time is not None:
         raise OptionError("`watch` needs a source, and takes each start from the clock or the file's name.")
@@ -173,12 +176,21 @@ def _finder_of(model: AnyModel, min_score: float | None, people: People | None) 
     return group_finders(model, least_score, people or People())
 
 
+def _sources(given: Iterable[StrPath]) -> list[Address | Path]:
+    sources, counts = list(dict.fromkeys(map(_source, dict.fromkeys(given)))), Counter[str]()
+    # Two cameras may differ only in what is hidden.
+    for address in (source for source in sources if isinstance(source, Address)):
+        counts[address.name] += 1
+        address.name += f"#{counts[address.name]}" if counts[address.name] > 1 else ""
+    return sources
+
+
 def _source(source: StrPath) -> Address | Path:
     if is_address(source):
         return Address(str(source))
     path = Path(source)
     with suppress(OSError, ValueError):
-        if path.exists():
+        if source and path.exists():
             return path.absolute()
     # A mistyped address may hold a password, so it is not repeated.
     if any(mark in str(source)[2:] for mark in ":@?"):
@@ -186,5 +198,5 @@ def _source(source: StrPath) -> Address | Path:
             "A source is neither a folder that exists nor an address like rtsp://host/path. Check it."
         )
     raise VideoError(
-        f"{source}: does not exist. Give a folder, a video, or an address like rtsp://host/path."
+        f"{str(source)!r} does not exist. Give a folder, a video, or an address like rtsp://host/path."
     )

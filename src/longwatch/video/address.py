@@ -17,17 +17,25 @@ _HOST = re.compile(r"(\[[0-9a-f:.]+(%\w+)?\]|[\w.-]+)(:\d{1,5})?", re.I)
 _SECRET = re.compile(r"((?:pass\w*|pwd|pw|secret|token|key|auth\w*)[=:]).*", re.I | re.S)
 # Those values of a query that tell one camera of a recorder from another.
 _PLAIN_FIELD = re.compile(
-    r"(channel|chn?|cam(era)?|subtype|stream|profile|src|action|resolution|fps)=[\w.-]{1,24}", re.I
+    r"(channel|chn?|cam(era)?|monitor|subtype|stream|profile|src|action|resolution|fps)=[\w.-]{1,24}", re.I
 )
-_ESCAPING = "Write a / in the password as %2F, and an @ after the host as %40."
+_MISPLACED = re.compile(r"\b((?:rtsps?|https?):[/\\]+)\S*(?:@|(?:pass\w*|pwd)=[^*\s]+)", re.I)
+_ESCAPING = (
+    "Put user:password@ before the host. Write a / in the password as %2F, and an @ after the host as %40."
+)
 
 
 def is_address(source: object) -> bool:
     return isinstance(source, str) and bool(_PARTS.match(source.strip()))
 
 
+def without_passwords(message: str) -> str:
+    """For a message that may repeat an address that was given in the wrong place."""
+    return _MISPLACED.sub(r"\1***", message)
+
+
 class Address:
-    """`str` and `repr` leave out the user, the password, and whatever in the query may be one.
+    """Its `name`, which `str` and `repr` give, leaves out the user, the password, and whatever in the query may be one.
 
     Raises:
         OptionError: It is malformed. The message does not repeat it.
@@ -42,23 +50,18 @@ class Address:
                 f"A stream's address must begin with one of {', '.join(SCHEMES)}; not {scheme}."
             )
         path, _, query = rest.partition("?")
-        if (
-            "@" in path
-            or not _HOST.fullmatch(host)
-            or ("@" in query and (login or host.count(":")) and "=" not in query)
-        ):
-            raise OptionError(
-                f"A stream's address is not like {scheme}://user:password@host:port/path. {_ESCAPING}"
-            )
-        fields = "&".join(filter(_PLAIN_FIELD.fullmatch, query.split("&")))
-        hidden_path = _SECRET.sub(r"\1***", path)
-        self.scheme, self._shown = scheme, f"{scheme}://{host}{hidden_path}{'?' if fields else ''}{fields}"
+        if "@" in rest or not _HOST.fullmatch(host):
+            raise OptionError(f"A stream's address is not like {scheme}://host:port/path. {_ESCAPING}")
+        shown_path = _SECRET.sub(r"\1***", path)
+        hidden_fields = re.split("[&_]", path[len(shown_path) - 3 :]) if shown_path != path else []
+        fields = "&".join(filter(_PLAIN_FIELD.fullmatch, [*hidden_fields[1:], *query.split("&")]))
+        self.name = f"{scheme}://{host}{shown_path}{'?' if fields else ''}{fields}"
         if login and ":" not in login and (password := os.environ.get(PASSWORD_VARIABLE)):
             login += f":{quote(password, safe='')}"
         self._whole = f"{scheme}://{quote(login, safe=':%') + '@' if login else ''}{host}{rest}"
 
     def __repr__(self) -> str:
-        return self._shown
+        return self.name
 
     def with_password(self) -> str:
         return self._whole

@@ -152,7 +152,8 @@ class Decoder:
             return []
         number, self._n_sent = self._n_sent, self._n_sent + 1
         self._stamps[number % _MOST_REORDERED] = self._stamp(packet)
-        if packet.is_corrupt:
+        # A playlist's segments come whole, but may each count their packets afresh.
+        if packet.is_corrupt and self._track.format_name != "hls":
             self._damage.broken.add(number)
         elif is_key:
             self._damage.keyframes.add(number)
