@@ -92,7 +92,7 @@ def _worded(gap: "longwatch.Gap") -> str:
     if not start and gap.start_seconds is not None and gap.end_seconds is not None:
         start, end = f"{gap.start_seconds:.1f} s", f"{gap.end_seconds:.1f} s"
     span = f" from {start} to {end}" if end else f" since {start}" if start else ""
-    return f"{gap.source}: not seen{span}: {gap.reason.removesuffix('.')}."
+    return f"{gap.source}: not seen{span}: {gap.reason}."
 
 
 @contextmanager

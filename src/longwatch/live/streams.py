@@ -48,7 +48,7 @@ class Stream:
                     return
                 if not self._is_playlist:  # which may make up for what was missed
                     yield Closing()
-                yield Outage(self._shown, str(error).removeprefix(f"{self._shown}: "))
+                yield Outage(self._shown, str(error).removeprefix(f"{self._shown}: ").removesuffix("."))
                 retry_seconds = min(2 * retry_seconds, _MOST_RETRY_SECONDS) if now - tried_seconds < 5 else 0
                 retry_seconds = (
                     _REFUSED_RETRY_SECONDS if refused else max(retry_seconds, _LEAST_RETRY_SECONDS)

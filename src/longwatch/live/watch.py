@@ -109,7 +109,10 @@ class Watch:
         else:
             self.complete = False
             if isinstance(told, Failure):
-                told = Gap(source=told.source, reason=str(told.error).removeprefix(f"{told.source}: "))
+                told = Gap(
+                    source=told.source,
+                    reason=str(told.error).removeprefix(f"{told.source}: ").removesuffix("."),
+                )
             self._told.put(told)
 
     def _note(self, message: str) -> None:
