@@ -22,4 +22,4 @@ def test_a_group_models_events_are_those_of_detect(make_crowd, group_model, monk
     offline = list(longwatch.detect(group_model, video, people=People(boxes=video.parent)))
     counts = agreement(offline, last_revisions(told))
     assert counts.offline == counts.live == counts.matched == 2
-    assert max(delays_seconds) <= 6 and all(one.extra["members"] for one in told)
+    assert max(delays_seconds) <= 7 and all(one.extra["members"] for one in told)

@@ -1,16 +1,15 @@
 """One camera's thread: from what its source hands over to the events and gaps that are told."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from longwatch.clock.chains import File, chain_files
 from longwatch.clock.when import When
 from longwatch.clock.zones import stamp_at, wall_at
 from longwatch.errors import LongwatchError, VideoError
+from longwatch.live.dating import Anchor, date_file, dated, gap_between, instant_of
 from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage, Resumption
 from longwatch.live.finders import Finder
 from longwatch.live.notices import Gap, LiveEvent
@@ -22,11 +21,9 @@ from longwatch.places.where import Where
 from longwatch.types import UnreadSpan
 from longwatch.video.arriving import Arrival, Decoder
 from longwatch.video.decode import GreyFrame
-from longwatch.video.timeline import UNRECORDED
 
 _SILENCE_SECONDS = 2.5
 _LONGEST_PAUSE_SECONDS = 60.0
-_ANCHOR_SECONDS = 60.0
 _LATE_SECONDS = 30.0
 
 Told = LiveEvent | Gap | Failure | Note
@@ -56,10 +53,9 @@ class Camera:
         self._outage: Gap | None = None
         self._is_old = False
         self._frame_seconds = 0.0
-        self._arrived_seconds = time.monotonic()
+        self._arrived_seconds = self._taken_seconds = time.monotonic()
         self._pauses_seconds: deque[float] = deque(maxlen=5)
-        # Of a stream: the instant of its second 0, as the earliest arrival showed it in each of two minutes.
-        self._anchors: deque[tuple[int, float]] = deque(maxlen=2)
+        self._anchor = Anchor()
 
     def take(self, item: Item, *, more_waits: bool) -> None:
         match item:
@@ -68,6 +64,7 @@ class Camera:
                 self._show(self._decoder, self._decoder.decode(item))
                 if self._reel and (self._reel.is_full if more_waits else self._reel.is_due):
                     self._look()
+                self._taken_seconds = time.monotonic()
             case Opening():
                 self._open(item)
             case Resumption():
@@ -83,7 +80,7 @@ class Camera:
     def wait(self) -> None:
         """To be called while nothing comes. A recorder may store nothing once the movement is over."""
         usual_seconds = max(self._pauses_seconds, default=0)
-        if time.monotonic() - self._arrived_seconds > max(_SILENCE_SECONDS, 1.5 * usual_seconds):
+        if time.monotonic() - self._taken_seconds > max(_SILENCE_SECONDS, 1.5 * usual_seconds):
             self._look(last=True)
         elif self._reel and self._reel.is_due:
             self._look()
@@ -139,7 +136,7 @@ class Camera:
                 self._frame_seconds = decoder.frame_seconds
                 self._reel.add(one)
                 if self._opening and self._opening.track.is_live:
-                    self._anchor(one.seconds)
+                    self._anchor.note(one.seconds, self._arrived_seconds)
 
     def _begin(self, decoder: Decoder, seconds: float) -> bool:
         """At a file's or a connection's first frame. False if it cannot be searched."""
@@ -150,7 +147,7 @@ class Camera:
             # A stream is in no folder, so only a zones file that is named applies to it.
             place = Path(Path.cwd().anchor, video) if address else video
             layout = layout_for(brief.where, place, plan.width_px, plan.height_px)
-            follows = not address and self._date(footage)
+            follows = not address and self._follows(footage)
         except LongwatchError as error:
             self._decoder = None
             brief.tell(Failure(address or str(video), error))
@@ -163,7 +160,7 @@ class Camera:
             self._look(last=True)
             self._reel = Reel(footage, address, layout, brief.new_finder(layout), brief.when, brief.new_id)
         self._footage, self._last[:] = footage, [footage]
-        self._anchors.clear()
+        self._anchor = Anchor()
         if address:
             self._end_outage(seconds)
         self._outage = None  # between files, their clock times show it
@@ -172,62 +169,28 @@ class Camera:
     def _end_outage(self, seconds: float | None) -> None:
         """With no `seconds`, what was missed is being made up for, so the gap is empty."""
         if outage := self._outage:
-            self._outage, clock_end = None, stamp_at(self._arrived_instant, self._brief.when.zone)
+            self._outage, clock_end = None, stamp_at(instant_of(self._arrived_seconds), self._brief.when.zone)
             if seconds is None:
                 seconds, clock_end = outage.start_seconds, outage.clock_start or clock_end
             end_seconds = None if outage.start_seconds is None else seconds
             self._brief.tell(replace(outage, end_seconds=end_seconds, clock_end=clock_end))
 
-    def _date(self, footage: Footage) -> bool:
-        """Find a file's start. Returns whether it follows the last one without a break."""
-        assert footage.plan
+    def _follows(self, footage: Footage) -> bool:
+        """Date a file, and tell of any time between it and the last."""
         when, before = self._brief.when, next(iter(self._last), None)
-        files = [File(footage.path, 0, footage.plan.creation_time)]
-        if before and before.plan:
-            files.insert(0, File(before.path, before.duration_seconds, before.plan.creation_time))
-        chains = chain_files(files, when)
-        start = next(start for chain in chains for number, start in chain if number == len(files) - 1)
-        follows = [link.number for link in chains[0]] == [0, 1]
-        footage.notes += [start.note] if start.note else []
-        if start.instant is None:
-            if when.period:
-                raise VideoError(
-                    f"{footage.path}: cannot be searched by clock time, as its start is unknown."
-                )
-            return follows
-        footage.clock_start = wall_at(start.instant, when.zone)
-        if before and before.clock_start and not follows:
-            last_instant = before.clock_start.timestamp() + before.duration_seconds
-            if last_instant < start.instant:
-                stamps = stamp_at(last_instant, when.zone), stamp_at(start.instant, when.zone)
-                self._brief.tell(
-                    Gap(
-                        source=str(footage.path),
-                        reason=UNRECORDED,
-                        clock_start=stamps[0],
-                        clock_end=stamps[1],
-                    )
-                )
+        if (
+            not (follows := date_file(footage, before, when))
+            and before
+            and (gap := gap_between(before, footage, when.zone))
+        ):
+            self._brief.tell(gap)
         return follows
-
-    @property
-    def _arrived_instant(self) -> float:
-        return time.time() - (time.monotonic() - self._arrived_seconds)
-
-    def _anchor(self, seconds: float) -> None:
-        """A frame is never early. The anchor is renewed, since the camera's clock drifts from ours."""
-        minute, instant = math.floor(seconds / _ANCHOR_SECONDS), self._arrived_instant - seconds
-        if self._anchors and self._anchors[-1][0] == minute:
-            instant = min(instant, self._anchors.pop()[1])
-        self._anchors.append((minute, instant))
 
     def _update_footage(self) -> None:
         if (footage := self._footage) and footage.plan and self._decoder:
             footage.plan = replace(footage.plan, duration_seconds=self._decoder.end_seconds)
-            if self._anchors:
-                footage.clock_start = wall_at(
-                    min(instant for _, instant in self._anchors), self._brief.when.zone
-                )
+            if (instant := self._anchor.instant) is not None:
+                footage.clock_start = wall_at(instant, self._brief.when.zone)
 
     def _lose(self, span: UnreadSpan) -> None:
         assert self._opening
@@ -236,38 +199,19 @@ class Camera:
             self._footage.lost.append(span)
         elif self._outage:
             return  # it is part of that
-        source = self._opening.address or str(self._opening.video)
-        self._brief.tell(self._gap(source, span.reason, self._footage, span.start_seconds, span.end_seconds))
+        source, (start_seconds, end_seconds, reason) = self._opening.address or str(self._opening.video), span
+        gap = Gap(source=source, reason=reason, start_seconds=start_seconds, end_seconds=end_seconds)
+        self._brief.tell(dated(gap, self._footage, self._brief.when.zone))
 
     def _begin_outage(self, outage: Outage) -> None:
         if self._outage:
             return
         self._look(last=True)
-        if footage := self._reel and self._reel.footage:
-            self._outage = self._gap(*outage, footage, footage.duration_seconds, None)
+        gap, zone = Gap(source=outage.source, reason=outage.reason), self._brief.when.zone
+        if self._reel:
+            self._outage = dated(
+                replace(gap, start_seconds=self._reel.footage.duration_seconds), self._reel.footage, zone
+            )
         else:
-            now = stamp_at(time.time(), self._brief.when.zone)
-            self._outage = Gap(source=outage.source, reason=outage.reason, clock_start=now)
+            self._outage = replace(gap, clock_start=stamp_at(time.time(), zone))
         self._brief.tell(self._outage)
-
-    def _gap(
-        self,
-        source: str,
-        reason: str,
-        footage: Footage | None,
-        start_seconds: float,
-        end_seconds: float | None,
-    ) -> Gap:
-        def stamp(seconds: float | None) -> str | None:
-            if seconds is None or not (footage and footage.clock_start):
-                return None
-            return stamp_at(footage.clock_start.timestamp() + seconds, self._brief.when.zone)
-
-        return Gap(
-            source=source,
-            reason=reason,
-            start_seconds=start_seconds,
-            end_seconds=end_seconds,
-            clock_start=stamp(start_seconds),
-            clock_end=stamp(end_seconds),
-        )

@@ -21,7 +21,7 @@ from longwatch.places.layout import Layout
 from longwatch.video.decode import GreyFrame
 
 _HELD_SECONDS = 120
-_SMOOTHING_SECONDS = 2
+_SMOOTHING_SECONDS = 3
 """A second's score rests on this much of what follows it."""
 
 
