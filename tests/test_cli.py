@@ -187,6 +187,11 @@ def test_a_terminal_shows_clock_times_and_places_in_80_columns(run, night, monke
     assert "22:00:00 motion in [red]the far" in out and "crossing gate, right" in out
 
 
+def test_an_empty_result_has_the_columns_that_its_rows_would(run, still):
+    _, out, _ = run("scan", still.video, "--zone", "door=0,0,9,9", "--line", "gate=5,0,5,9")
+    assert out == HEADER.replace("\n", ",zone,line,direction\n")
+
+
 def test_a_time_that_was_never_recorded_is_an_empty_answer(run, night):
     status, out, err = run("scan", *night, "--from", "2026-03-15")
     assert (status, out) == (0, TIMED_HEADER)

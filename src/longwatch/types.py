@@ -130,11 +130,16 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    """Events, with the account of the videos that were searched for them. Iterating gives the events."""
+    """Events, with the account of the videos that were searched for them. Iterating gives the events.
+
+    Attributes:
+        columns: The extra columns that the search gives, so that a script finds them in an empty table too.
+    """
 
     events: tuple[Event, ...]
     account: tuple[Reading, ...] = ()
     crossings: tuple[Crossings, ...] = ()
+    columns: tuple[str, ...] = field(default=(), compare=False)
 
     def __iter__(self) -> Iterator[Event]:
         return iter(self.events)

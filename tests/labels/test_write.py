@@ -3,14 +3,13 @@ import io
 import json
 import random
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import pytest
 
 from longwatch.errors import LabelError, OutputError
 from longwatch.labels.read import read_labels
 from longwatch.labels.write import check_output_path, write_csv, write_results
-from longwatch.types import Box, Crossings, Event, Reading, Results, UnreadSpan
+from longwatch.types import Box, Event, Reading, Results, UnreadSpan
 
 TEXTS = [
     "fall",
@@ -64,15 +63,6 @@ def test_round_trip(tmp_path, name, seed):
     written = Results(events, (*account, Reading(video=tmp_path / "bad.mp4", error="bad.mp4: is empty.")))
     write_results(written, tmp_path / name)
     assert read_labels(tmp_path / name) == written
-
-
-def test_an_empty_result_has_the_columns_that_its_rows_would(tmp_path):
-    reading = Reading(
-        video=tmp_path / "a.mp4", duration_seconds=9, clock_start=datetime(2026, 3, 4, tzinfo=UTC)
-    )
-    write_results(Results((), (reading,), (Crossings("gate", "left", 0),)), tmp_path / "found.csv")
-    header = "video,label,start,end,score,x,y,w,h,clock_start,clock_end,line,direction\n"
-    assert (tmp_path / "found.csv").read_text() == header
 
 
 def test_the_released_formats(tmp_path, results):

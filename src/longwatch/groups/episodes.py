@@ -11,6 +11,7 @@ from longwatch.geometry import Extents, enclosure
 from longwatch.groups.moments import MEMORY_SECONDS
 from longwatch.metrics.precision import match_pairs
 
+MEMBER_COLUMNS = ("members", "attention", "member_boxes")
 OPENING_SCORE, _CLOSING_SCORE, _FAINTEST_SCORE = 0.6, 0.4, 0.05
 _SMOOTHING_SECONDS, _STEADY_SECONDS = 3.0, 5.0
 _MEMBER_SHARE = 0.4
@@ -104,14 +105,12 @@ def episode_of(verdicts: Sequence[Verdict], label: int, score: float) -> Episode
     boxes = np.array([box for own in members.values() for box, _ in own])
     volume = np.column_stack([(verdicts[0].start_seconds, verdicts[-1].start_seconds + 1), enclosure(boxes)])
     middles = (members[name][len(members[name]) // 2][0] for name in order)
-    columns = {
-        "members": " ".join(order),
-        "attention": " ".join(f"{weights[name] / total:.3f}" for name in order),
-        "member_boxes": " ".join(
-            "{1:.0f}:{0:.0f}:{3:.0f}:{2:.0f}".format(*low, *(high - low)) for low, high in middles
-        ),
-    }
-    return Episode(label, volume, score, columns)
+    columns = (
+        " ".join(order),
+        " ".join(f"{weights[name] / total:.3f}" for name in order),
+        " ".join("{1:.0f}:{0:.0f}:{3:.0f}:{2:.0f}".format(*low, *(high - low)) for low, high in middles),
+    )
+    return Episode(label, volume, score, dict(zip(MEMBER_COLUMNS, columns, strict=True)))
 
 
 def _running_mean(

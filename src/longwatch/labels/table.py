@@ -43,7 +43,7 @@ def _extra_text(name: str, cell: str) -> str:
 
 def table_rows(events: Iterable[Event], name_of: Callable[[Path], str]) -> Iterator[list[object]]:
     """The header, and then each event's cells."""
-    asked = _columns_asked(events) if isinstance(events, Results) else []
+    asked = events.columns if isinstance(events, Results) else ()
     events = list(events)
     verdict = ["verdict"] if any(event.verdict for event in events) else []
     extras = list(dict.fromkeys([*(name for event in events for name in event.extra), *asked]))
@@ -55,15 +55,6 @@ def table_rows(events: Iterable[Event], name_of: Callable[[Path], str]) -> Itera
             *(event.verdict for _ in verdict),
             *(event.extra.get(name, "") for name in extras),
         ]
-
-
-def _columns_asked(results: Results) -> list[str]:
-    """Those that a search's rows have, so that a script finds them in an empty result too."""
-    timed = any(reading.clock_start for reading in results.account)
-    return [
-        *(("clock_start", "clock_end") if timed else ()),
-        *(("line", "direction") if results.crossings else ()),
-    ]
 
 
 def write_rows(rows: Iterable[Sequence[object]], stream: TextIO, separator: str = ",") -> None:

@@ -7,8 +7,9 @@ from functools import partial
 from longwatch.clock.when import When
 from longwatch.events.model import Hypotheses, Model, propose_and_verify
 from longwatch.geometry import Extents
+from longwatch.groups.episodes import MEMBER_COLUMNS
 from longwatch.people.settings import People
-from longwatch.pipeline.findings import Finding, numbered, rows_of
+from longwatch.pipeline.findings import Finding, columns_of, numbered, rows_of
 from longwatch.pipeline.groups import find_groups
 from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import Library, open_library
@@ -66,7 +67,9 @@ def detect(
         else:
             found = find_groups(library, question, loaded, people or People(), least)
         rows = [rows_of(recording, findings, when.zone) for recording, findings in found]
-        return results_of(numbered(rows, question.recordings()), question.videos)
+        recordings = question.recordings()
+        columns = columns_of(recordings, *(() if isinstance(loaded, Model) else MEMBER_COLUMNS))
+        return results_of(numbered(rows, recordings), question.videos, columns=columns)
 
 
 def _find_events(

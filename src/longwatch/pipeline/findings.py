@@ -51,6 +51,17 @@ def numbered(found: Iterable[list[list[Event]]], recordings: Sequence[Recording]
             yield replace(row, extra={**row.extra, "event_id": str(number)}) if joined else row
 
 
+def columns_of(recordings: Sequence[Recording], *more: str) -> list[str]:
+    """The extra columns that rows on these recordings may have, after their clock times."""
+    asked = {
+        ("zone",): any(one.layout.zones for one in recordings),
+        ("line", "direction"): any(one.layout.lines for one in recordings),
+        more: True,
+        ("event_id",): any(len(one.parts) > 1 for one in recordings),
+    }
+    return [name for names, is_asked in asked.items() if is_asked for name in names]
+
+
 def count_crossings(events: Iterable[Event], layouts: Iterable[Layout]) -> list[Crossings]:
     """By line and direction, including those that nothing took."""
     counts = Counter(

@@ -63,12 +63,18 @@ def event_of(
 
 
 def results_of(
-    events: Iterable[Event], videos: Sequence[Footage], crossings: Iterable[Crossings] = ()
+    events: Iterable[Event],
+    videos: Sequence[Footage],
+    crossings: Iterable[Crossings] = (),
+    columns: Iterable[str] = (),
 ) -> Results:
     """Events in the order of their videos and times, with the account."""
     order = {footage.path: number for number, footage in enumerate(videos)}
     ordered = sorted(events, key=lambda event: (order[event.video], event.start_seconds, event.label))
-    results = Results(tuple(ordered), tuple(footage.reading for footage in videos), tuple(crossings))
+    clocks = ("clock_start", "clock_end") if any(footage.clock_start for footage in videos) else ()
+    results = Results(
+        tuple(ordered), tuple(footage.reading for footage in videos), tuple(crossings), tuple(columns)
+    )
     if lacking := [reading for reading in results.account if not reading.complete]:
         first = lacking[0].error or f"{lacking[0].video}: {lacking[0].unread[0].reason} in places."
         warnings.warn(

@@ -8,7 +8,7 @@ from longwatch.motion.settings import MotionSettings
 from longwatch.people.extra import require_extra
 from longwatch.people.networks import load_network
 from longwatch.people.settings import USUAL_DETECTOR, People
-from longwatch.pipeline.findings import Finding, count_crossings, numbered, rows_of
+from longwatch.pipeline.findings import Finding, columns_of, count_crossings, numbered, rows_of
 from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import open_library
 from longwatch.pipeline.naming import classes_asked, name_things, note_left_out, with_names
@@ -87,7 +87,8 @@ def scan(
         events = list(numbered(library.runner.map(rows_in, recordings, Recording.is_brief), recordings))
         note_left_out(left_out)
         crossings = count_crossings(events, (recording.layout for recording in recordings))
-        return results_of(events, question.videos, crossings)
+        columns = columns_of(recordings, *(["objects"] if detector else []))
+        return results_of(events, question.videos, crossings, columns)
 
 
 def contract(shortest_seconds: float, smallest_px: int) -> MotionSettings:

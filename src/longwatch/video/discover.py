@@ -27,6 +27,7 @@ _OTHER_SIGNATURES = (
     *(b"\x93NUMPY", b"\x89HDF", b"\x7fELF", b"fLaC", b"\xff\xfe"),
 )
 _STREAM = re.compile(r"[a-z]{3,}:[/\\]", re.I)
+_SYSTEM_FOLDERS = frozenset({"$recycle.bin", "system volume information", "lost+found"})
 _TEXT_BYTES = bytes([*b"\t\n\f\r\x1b", *range(32, 256)])
 _SNIFF_BYTES = 1024
 
@@ -73,7 +74,7 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[tuple[str, Path]]:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.endswith(KEPT_SUFFIX)
+    return name.startswith(".") or name.endswith(KEPT_SUFFIX) or name.lower() in _SYSTEM_FOLDERS
 
 
 def may_be_video(path: Path) -> bool:
