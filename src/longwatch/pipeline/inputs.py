@@ -73,7 +73,7 @@ def results_of(
     ordered = sorted(events, key=lambda event: (order[event.video], event.start_seconds, event.label))
     clocks = ("clock_start", "clock_end") if any(footage.clock_start for footage in videos) else ()
     results = Results(
-        tuple(ordered), tuple(footage.reading for footage in videos), tuple(crossings), tuple(columns)
+        tuple(ordered), tuple(footage.reading for footage in videos), tuple(crossings), (*clocks, *columns)
     )
     if lacking := [reading for reading in results.account if not reading.complete]:
         first = lacking[0].error or f"{lacking[0].video}: {lacking[0].unread[0].reason} in places."
