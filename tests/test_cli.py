@@ -220,7 +220,7 @@ def test_the_contract_and_the_least_duration_leave_things_out(run, night):
     assert (
         run("scan", *night, "--smallest", 200)[:2]
         == run("scan", *night, "--min-duration", 6)[:2]
-        == (0, TIMED_HEADER)
+        == (0, TIMED_HEADER.replace("\n", ",event_id\n"))
     )
 
 
