@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from longwatch.errors import LabelError
 
 _NO_NUMBER = {"", "-", "na", "n/a", "null", "none"}
+_USUAL = re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?")
+"""Nearly every cell of a large table, for which the other patterns need not be tried."""
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 # Grouped digits are safe to read when spaces group them, or when a different decimal mark follows.
 _GROUPED = re.compile(r"-?\d{1,3}(?:([\s'\u2019])\d{3})+(?:[.,]\d+)?|-?\d{1,3}(?:([.,])\d{3})+(?!\2)[.,]\d+")
@@ -34,12 +36,18 @@ def is_plain_number(text: str) -> bool:
 
 def decimal_marks(numbers: Iterable[str], separator: str) -> frozenset[str]:
     """The marks that these cells use for decimals beyond doubt; else those usual with the separator."""
-    plain = (_FRACTION.search(cell) for cell in numbers if not _DECIMAL_OR_THOUSANDS.fullmatch(cell))
+    plain = (
+        _FRACTION.search(cell)
+        for cell in numbers
+        if not (cell.isdigit() or _DECIMAL_OR_THOUSANDS.fullmatch(cell))
+    )
     return frozenset(match[1] for match in plain if match) or frozenset(".," if separator == ";" else ".")
 
 
 def parse_number(cell: str, where: str, marks: frozenset[str], example: str = "12.5") -> float | None:
     """The finite number in a cell of a table whose decimals use `marks`; None for an empty one."""
+    if _USUAL.fullmatch(cell) and "." in marks:
+        return float(cell)
     if cell.lower() in _NO_NUMBER:
         return None
     if (doubtful := _DECIMAL_OR_THOUSANDS.fullmatch(cell)) and doubtful[1] not in marks:
@@ -57,6 +65,8 @@ def parse_number(cell: str, where: str, marks: frozenset[str], example: str = "1
 
 
 def parse_seconds(cell: str, where: str, marks: frozenset[str]) -> float | None:
+    if _USUAL.fullmatch(cell):
+        return parse_number(cell, where, marks)
     if clock := _CLOCK.fullmatch(cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return round(hours * 3600 + minutes * 60 + seconds, 9)

@@ -1,6 +1,5 @@
 """One row of the table to an Event and back, whichever file holds it."""
 
-import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -62,12 +61,12 @@ def _box(cells: Mapping[str, str], origin: str, marks: frozenset[str]) -> Box | 
 
 
 def parse_verdict(cell: str, origin: str) -> Literal["yes", "no"] | None:
-    if re.fullmatch("y|yes|true|1", cell, re.IGNORECASE):
-        return "yes"
-    if re.fullmatch("n|no|false|0", cell, re.IGNORECASE):
-        return "no"
     if cell in ("", "NA"):
         return None
+    if cell.lower() in ("y", "yes", "true", "1"):
+        return "yes"
+    if cell.lower() in ("n", "no", "false", "0"):
+        return "no"
     raise LabelError(f"{origin}: verdict {cell!r} is not understood. Write yes or no, or leave it empty.")
 
 

@@ -1,6 +1,5 @@
 """Small pictures of events, cut from round their boxes."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -11,6 +10,8 @@ from longwatch.types import Box
 from longwatch.video.decode import read_pictures
 from longwatch.video.plan import VideoPlan
 from longwatch.video.recode import Picture, fit
+from longwatch.video.steps import chunk_at
+from longwatch.video.timeline import US_PER_SECOND
 
 SIZE_PX = (336, 224)
 _MARGIN = 1.35
@@ -26,10 +27,20 @@ def thumbnail(
     Raises:
         VideoError: No frame can be decoded.
     """
-    # An action done twice is at rest in its middle.
-    shares: Iterable[float] = [0.4] if n_frames == 1 else np.linspace(0, 1, n_frames).tolist()
-    pictures = read_pictures(video, plan, [span[0] + share * (span[1] - span[0]) for share in shares])
+    times = [_telling_seconds(plan, span)] if n_frames == 1 else np.linspace(*span, n_frames).tolist()
+    pictures = read_pictures(video, plan, times)
     return jpeg(np.hstack([_cut(picture, box, bytes.fromhex(colour[1:])[::-1]) for picture in pictures]))
+
+
+def _telling_seconds(plan: VideoPlan, span: Span) -> float:
+    """Before the middle, since an action done twice is at rest there. A keyframe near that saves decoding."""
+    length_seconds = span[1] - span[0]
+    wanted = span[0] + 0.4 * length_seconds
+    points = plan.chunks[chunk_at(plan, wanted)].seek_points
+    nearest = min(
+        (point.time_us / US_PER_SECOND for point in points), key=lambda seconds: abs(seconds - wanted)
+    )
+    return nearest if abs(nearest - wanted) < 0.2 * length_seconds else wanted
 
 
 def jpeg(picture: np.ndarray) -> bytes:

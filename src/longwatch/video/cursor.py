@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 
 from longwatch.video.damage import Damage, Decoded, Output
 from longwatch.video.plan import SeekPoint, VideoPlan
@@ -38,7 +39,8 @@ class Cursor:
     ) -> None:
         self.blank_us: set[int] = set()
         self._plan, self._needed, self._draft = plan, needed, draft
-        self._demuxer = Demuxer(path)
+        is_reordered = plan.output_delay is not None or bool((np.diff(plan.chunks[0].times_us()) <= 0).any())
+        self._demuxer = Demuxer(path, quick=not is_reordered)
         self._frames: Iterator[Decoded] = iter(())
         self._next: Decoded | None = None
         self._passed_us: float = math.inf

@@ -150,7 +150,7 @@ def _packets(runs: Sequence[_Run], stream: av.VideoStream) -> Iterator["av.Packe
     durations = np.diff(in_order, append=ticks_of(np.array(offset_us)))[np.searchsorted(in_order, pts)]
     stamps = zip(pts.tolist(), dts.tolist(), durations.tolist(), strict=True)
     for run in runs:
-        with closing(Demuxer(run.excerpt.path)) as demuxer:
+        with closing(Demuxer(run.excerpt.path, quick=True)) as demuxer:
             packets = demuxer.packets_from(run.point)
             for number, time_us in enumerate(run.times_us.tolist()):
                 packet = next(packets, None)

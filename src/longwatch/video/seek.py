@@ -24,11 +24,12 @@ class Demuxer:
 
     Args:
         with_sound: Give the packets of `sound`, the first audio track, among those of the video.
+        quick: See `open_video`.
     """
 
-    def __init__(self, path: Path, *, with_sound: bool = False) -> None:
-        self._path, self._with_sound = path, with_sound
-        self._container, self.stream = open_video(path)
+    def __init__(self, path: Path, *, with_sound: bool = False, quick: bool = False) -> None:
+        self._path, self._with_sound, self._quick = path, with_sound, quick
+        self._container, self.stream = open_video(path, quick=quick)
         self._unused = True
 
     @property
@@ -54,7 +55,7 @@ class Demuxer:
                 if packets := self._seek(point, by_bytes):
                     return packets
             self._container.close()
-            self._container, self.stream = open_video(self._path)
+            self._container, self.stream = open_video(self._path, quick=self._quick)
         return self._counted_from(point.number)
 
     def _counted_from(self, number: int) -> Iterator["av.Packet[Any]"]:

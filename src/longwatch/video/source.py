@@ -30,11 +30,14 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-def open_video(path: Path, growing: Readable | None = None) -> tuple[InputContainer, av.VideoStream]:
+def open_video(
+    path: Path, growing: Readable | None = None, *, quick: bool = False
+) -> tuple[InputContainer, av.VideoStream]:
     """Open the file, and choose its video stream.
 
     Args:
         growing: Gives the file's bytes, in order, as they are written.
+        quick: Decode nothing to learn about it, so the pixel format and the reordering of frames stay unknown.
     """
     _require_file(path)
     try:
@@ -42,6 +45,7 @@ def open_video(path: Path, growing: Readable | None = None) -> tuple[InputContai
             growing or f"file:{path}",
             "r",
             container_options=_OPEN_OPTIONS | (PROMPT_OPTIONS if growing else {}),
+            options={"skip_frame": "all"} if quick else None,
             metadata_errors="replace",
         )
     except (av.FFmpegError, OSError) as error:
