@@ -107,4 +107,11 @@ def _layouts(videos: Sequence[Footage], where: Where) -> dict[Path, Layout]:
             footage.notes += layout.notes
     if failures and not layouts:
         raise failures[0]
+    sizes_px = sorted({(layout.width_px, layout.height_px) for layout in layouts.values()})
+    if len(sizes_px) > 1 and (where.zones or where.ignore or where.lines):
+        listed = ", ".join(f"{width}x{height}" for width, height in sizes_px)
+        for footage in (one for one in videos if one.path in layouts):
+            footage.notes.append(
+                f"The same pixels were used in pictures of {listed}. A zones file can give each camera its own."
+            )
     return layouts

@@ -110,6 +110,7 @@ def report(
         "report.html",
         title=title or (Path(events).name if isinstance(events, str | Path) else "Events"),
         recorded=_recorded(cameras),
+        zones=sorted({zone for row in results if (zone := row.extra.get("zone"))}),
         n_cameras=len(set(cameras.camera_of[cameras.durations_seconds > 0].tolist())),
         n_videos=len(cameras.readings),
         n_events=int(first.sum()),
@@ -163,10 +164,18 @@ def _loaded(source: StrPath | Iterable[Event], videos: StrPath | None, fps: floa
 
 
 def _telling(events: Columns) -> list[Event]:
-    """The best-scored of each class in turn, and among equals the longest. Classes are kept together."""
+    """The best-scored of each class in turn, and among equals the longest. Each class is then in order of time."""
     events = events[np.lexsort((-events.durations_seconds, -events.scores))]
     turns = chain.from_iterable(zip_longest(*(events.events[rows] for rows in events.by_label().values())))
-    return sorted(islice(filter(None, turns), _MOST_THUMBNAILS), key=lambda event: event.label)
+    return sorted(
+        islice(filter(None, turns), _MOST_THUMBNAILS),
+        key=lambda event: (
+            event.label,
+            event.extra.get("clock_start", ""),
+            event.video,
+            event.start_seconds or 0,
+        ),
+    )
 
 
 def _recorded(cameras: Cameras) -> str:

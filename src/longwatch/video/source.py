@@ -52,8 +52,12 @@ def open_video(
         if isinstance(error, PermissionError):
             raise _unreadable(path, error) from error
         raise VideoError(
-            f"{path}: is not a video, or is damaged or unfinished. "
-            "Check that it plays, and copy or export it again."
+            f"{path}: is not a video, or is damaged or unfinished. Check that it plays, and copy or export it again."
+            + (
+                " An MP4 whose recorder lost power needs a repair tool."
+                if path.suffix.lower() == ".mp4"
+                else ""
+            )
         ) from error
     return container, choose_stream(container, str(path))
 
