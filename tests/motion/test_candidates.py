@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
 
-from longwatch.motion.blobs import STEP
+from longwatch.geometry import enclosure
+from longwatch.motion.blobs import OUTLINE, STEP
 from longwatch.motion.settings import STEPS_PER_SECOND
 from tests.motion.shapes import Mover, candidates_in, film
 
 
 def extents(candidates):
     """Per candidate: the low and the high corner, as (seconds, y, x)."""
-    return candidates.enclosures() / np.array([STEPS_PER_SECOND, 1, 1])
+    steps, outlines = candidates.blobs[:, [STEP]], candidates.blobs[:, OUTLINE]
+    volumes = np.stack([np.hstack([steps, outlines[:, :2]]), np.hstack([steps + 1, outlines[:, 2:]])], axis=1)
+    enclosures = [enclosure(volumes[candidates.clusters == number]) for number in range(len(candidates))]
+    return np.reshape(enclosures, (-1, 2, 3)) / np.array([STEPS_PER_SECOND, 1, 1])
 
 
 @pytest.mark.parametrize("noise", [0, 2, 8])
@@ -84,7 +88,7 @@ def test_two_who_walk_far_apart_stay_two():
 )
 def test_what_is_too_small_or_too_brief_is_no_candidate(mover):
     found = candidates_in(film(5, mover))
-    assert (len(found), len(found.enclosures()), len(found.padded_boxes)) == (0, 0, 0)
+    assert (len(found), len(found.padded_boxes)) == (0, 0)
 
 
 def test_a_long_film_is_followed_across_its_blocks():

@@ -5,6 +5,7 @@ import pytest
 
 import longwatch
 from longwatch import Event, FeatureSettings, TrainingSettings
+from longwatch.pipeline.teaching import plan_lessons
 
 
 def counts(model):
@@ -77,6 +78,17 @@ def test_rejected_rows_teach_what_a_class_is_not(clips, index):
         return [e.score for e in longwatch.detect(model, clips / "new/rightward", min_score=0, index=index)]
 
     assert max(rightward_scores("no"), default=0) < 0.3 < max(rightward_scores(None))
+
+
+def test_minutes_typed_with_a_dot_and_a_misspelt_class_are_pointed_out(taught):
+    dotted = [
+        replace(e, start_seconds=e.start_seconds / 100, end_seconds=e.end_seconds / 100)
+        for e in taught.events
+    ]
+    for rows, is_noted in ((taught.events, False), (dotted, True)):
+        assert any("with a colon" in note for note in plan_lessons(rows, {taught.video: 60})[1]) == is_noted
+    with pytest.raises(longwatch.LabelError, match="misspelling of 'jump'"):
+        longwatch.train([*taught.events, replace(taught.events[0], label="jumpp")])
 
 
 def test_an_example_in_which_nothing_moves_is_named_and_left_out(taught, still, index):

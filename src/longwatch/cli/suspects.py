@@ -19,6 +19,9 @@ def tell_suspects(suspects: Sequence[Event], out: Path | None) -> None:
         times = f"{clock(one.start_seconds or 0)}-{clock(one.end_seconds or 0)}"
         say(f"  {printable(one.label)}? {printable(one.video.name)} {times} (score {one.score:.2f})")
     if out:
-        say(f"All are in {out}. Add a verdict column with yes or no, and train on that file too.")
+        say(
+            f"All are in {out}. Judge them with `longwatch review --events`, or in a verdict column of yes and no, "
+            "and train on that too."
+        )
     else:
         say("To check them all, add --suspects FILE.csv.")

@@ -27,7 +27,7 @@ class TrainingSettings:
     def __post_init__(self) -> None:
         if not self.descriptors or set(self.descriptors) - set(get_args(DescriptorName)):
             raise ValueError(
-                f"descriptors must be some of {get_args(DescriptorName)}, not {self.descriptors!r}"
+                f"descriptors must be a tuple of some of {get_args(DescriptorName)}, not {self.descriptors!r}"
             )
         if self.weighting not in get_args(Weighting):
             raise ValueError(f"weighting must be one of {get_args(Weighting)}, not {self.weighting!r}")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from longwatch.motion.blobs import OUTLINE, STEP, Blobs
+from longwatch.motion.blobs import OUTLINE, Blobs
 from longwatch.motion.clustering import gather
 from longwatch.motion.settings import MotionSettings
 from longwatch.motion.sifting import sift_tracks
@@ -31,15 +31,6 @@ class Candidates:
 
     def __len__(self) -> int:
         return int(self.clusters.max(initial=-1)) + 1
-
-    def enclosures(self) -> NDArray[np.int32]:
-        """Per candidate, the low and high corners of all that it passes through: (n, 2, step-y-x)."""
-        lows = np.full((len(self), 3), np.iinfo(np.int32).max, np.int32)
-        highs = np.zeros_like(lows)
-        steps, outlines = self.blobs[:, [STEP]], self.blobs[:, OUTLINE]
-        np.minimum.at(lows, self.clusters, np.hstack([steps, outlines[:, :2]]))
-        np.maximum.at(highs, self.clusters, np.hstack([steps + 1, outlines[:, 2:]]))
-        return np.stack([lows, highs], axis=1)
 
     @cached_property
     def padded_boxes(self) -> NDArray[np.int32]:

@@ -19,7 +19,7 @@ from longwatch.events.model import Hypotheses, collect
 from longwatch.events.settings import TrainingSettings
 from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.exemplars import Context, examples_of, open_examples, place_examples, read_contexts
-from longwatch.pipeline.findings import Finding, numbered, rows_of
+from longwatch.pipeline.findings import Finding, columns_of, numbered, rows_of
 from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.question import Question, pose_question
@@ -81,7 +81,10 @@ def find(
         for recording, findings in _search(library, question, examples, contexts, min_score or 0):
             for label, ours in groupby(findings, lambda finding: finding.label):
                 best[label] = _merge(best[label], recording, list(ours), most, when.zone)
-        results = results_of(numbered(best.values(), question.recordings()), question.videos)
+        recordings = question.recordings()
+        results = results_of(
+            numbered(best.values(), recordings), question.videos, columns=columns_of(recordings)
+        )
     return replace(results, events=tuple(sorted(results, key=lambda event: -(event.score or 0))))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 
@@ -63,10 +64,15 @@ def require_examples(
     for label in labels:
         if counts[label] < LEAST_EXAMPLES:
             where = next((row.origin for row in examples if row.label == label and row.origin), source)
+            alike = get_close_matches(
+                label, [other for other in labels if counts[other] > counts[label]], 1, 0.8
+            )
             raise LabelError(
                 f"{where}: {label!r} has {counts[label]} example{'s' * (counts[label] != 1)}, and each is "
                 f"checked against the others. Label at least {LEAST_EXAMPLES} different ones "
-                "(5 or more work better), or leave it out." + "".join(f" {note}" for note in left_out[:1])
+                "(5 or more work better), or leave it out."
+                + "".join(f" Is it a misspelling of {other!r}?" for other in alike)
+                + "".join(f" {note}" for note in left_out[:1])
             )
 
 
@@ -99,6 +105,12 @@ def plan_lessons(
         if lesson.examples or lesson.rejected or lesson.checked
     }
     notes = _sample_examples(list(lessons.values()))
+    ranges = [span_of(row) for row in rows if is_example(row) and row.start_seconds != row.end_seconds]
+    if 2 * (n_brief := sum(end - start < _BRIEFEST_SECONDS for start, end in ranges)) > len(ranges):
+        notes.append(
+            f"{n_brief} of the {len(ranges)} examples last under half a second, and were widened to 1 s. "
+            "If a time such as 1.05 means 1:05, write it with a colon."
+        )
 
     blocks = []
     for video, lesson in lessons.items():

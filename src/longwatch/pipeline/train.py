@@ -80,7 +80,7 @@ def train(
     elif kind == "groups" and features is None and training is None:
         require_extra("--kind groups")
     else:
-        raise OptionError("The kind is 'events', with `features` and `training`, or 'groups', with `latent`.")
+        raise OptionError("`features` and `training` go with kind='events', and `latent` with kind='groups'.")
     if out is not None:
         check_model_path(Path(out))
     sources = [labels] if isinstance(labels, str | Path) else list(labels)

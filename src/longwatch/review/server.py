@@ -1,6 +1,7 @@
 """Serving the page on this computer alone."""
 
 import json
+import mimetypes
 import os
 import secrets
 import socket
@@ -40,6 +41,9 @@ from longwatch.wording import printable
 
 USUAL_LABELS = "longwatch-labels.csv"
 _STATIC = Path(__file__).with_name("static")
+
+# The Windows registry may call scripts plain text, and a browser then refuses to run them.
+mimetypes.add_type("text/javascript", ".js")
 
 
 class Review:
