@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -105,11 +106,11 @@ def costs_of(
 def print_times(seconds: dict[str, list[float]], printed: dict[str, set[str]]) -> None:
     print_table(
         (
-            "Cold, seconds",
+            "Cold, median seconds",
             "One worker",
             "Two workers",
             "Local",
-            "Two against one",
+            "Two against one (each run)",
             "Two over local",
             "Equal results",
         ),
@@ -117,11 +118,12 @@ def print_times(seconds: dict[str, list[float]], printed: dict[str, set[str]]) -
             (
                 f"`{name}`",
                 *(f"{taken:.1f}" for taken in (one, two, local)),
-                f"{one / two:.2f}x",
+                f"{one / two:.2f}x ({', '.join(f'{a / b:.2f}' for a, b in zip(runs[::3], runs[1::3], strict=True))})",
                 f"{two / local - 1:+.0%}",
                 "yes" if len(printed[name]) == 1 else "NO",
             )
-            for name, (one, two, local) in seconds.items()
+            for name, runs in seconds.items()
+            for one, two, local in [[median(runs[kind::3]) for kind in range(3)]]
         ),
     )
 
@@ -168,6 +170,7 @@ def main() -> None:
     options.add_argument(
         "--copies", type=int, default=4, help="of 4 minutes of footage; `scan` gets twice as many"
     )
+    options.add_argument("--runs", type=int, default=3)
     options.add_argument("--costs-only", action="store_true", help="leave out the wall times")
     arguments = options.parse_args()
     require_data()
@@ -197,21 +200,24 @@ def main() -> None:
                 seconds[name].append(taken)
                 printed[name].add(out)
 
-        with Loopback(folder) as cluster:
-            workers = []
-            for core in cores:
-                workers.append(cluster.add_worker())
-                os.sched_setaffinity(workers[-1].pid, [core])
-                cluster.wait_for(len(workers))
-                # A cluster that is in use has its kernels loaded.
-                detect(PLAZA, index=folder / f"warming-{core}", cluster=cluster.address)
-                time_commands("--cluster", cluster.address)
-            costs = {
-                "`scan`, mostly idle 1080p": costs_of(longwatch.scan, whole, cluster, workers),
-                "`detect`, mostly idle 1080p": costs_of(detect, half, cluster, workers),
-                "`detect`, the busy plaza": costs_of(detect, PLAZA, cluster, workers),
-            }
-        time_commands()
+        # The machine's speed drifts, so the three take turns.
+        for turn in range(arguments.runs if commands else 1):
+            with Loopback(Path(tempfile.mkdtemp(dir=folder))) as cluster:
+                workers = []
+                for core in cores:
+                    workers.append(cluster.add_worker())
+                    os.sched_setaffinity(workers[-1].pid, [core])
+                    cluster.wait_for(len(workers))
+                    # A cluster that is in use has its kernels loaded.
+                    detect(PLAZA, index=cluster.folder / f"warming-{core}", cluster=cluster.address)
+                    time_commands("--cluster", cluster.address)
+                if not turn:
+                    costs = {
+                        "`scan`, mostly idle 1080p": costs_of(longwatch.scan, whole, cluster, workers),
+                        "`detect`, mostly idle 1080p": costs_of(detect, half, cluster, workers),
+                        "`detect`, the busy plaza": costs_of(detect, PLAZA, cluster, workers),
+                    }
+            time_commands()
 
     print_machine()
     if commands:

@@ -10,6 +10,7 @@ _TILES = 6
 _LEAST_TILES = 12
 _SOLID_PX = 7
 _RIM_PX = 2
+_LEAST_GAIN = 0.8
 _TRACKING = {"winSize": (13, 13), "maxLevel": 3}
 
 
@@ -46,8 +47,11 @@ def steady(
             ).all()
             and np.abs(edges @ matrix[:, :2].T + matrix[:, 2] - edges).mean() > 0.15
         ):
-            frames[t] = _warped(frames[t], matrix, background)
-            aligned = True
+            warped = _warped(frames[t], matrix, background)
+            before, after = (cv2.norm(one, background, cv2.NORM_L1) for one in (frames[t], warped))
+            # Leaves that sway together also fit a shift, but undoing it leaves the picture as unlike as it was.
+            if after < _LEAST_GAIN * before:
+                frames[t], aligned = warped, True
     shaken = (displaced() > 0.6) & (len(edges) > _TILES**2 * 2 / 3)
     for t in np.flatnonzero(shaken):
         # A shake leaves thin lines. Solid patches are a subject in close-up, on whom all the edges may lie.
