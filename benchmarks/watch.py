@@ -150,10 +150,10 @@ def timed(video: Path, source: str, options: Sequence[object], folder: Path) -> 
         if source == "RTSP":
             recorder = Recorder(video, server.address, "rtsp", 1, {"rtsp_transport": "tcp"})
         with watching(server.with_login() if source == "RTSP" else files, *options) as (process, lines):
-            process.stderr.readline()
             if source == "RTSP":
                 wait_until(lambda: server.n_readers)
             else:
+                process.stderr.readline()
                 recorder = Recorder(video, os.fspath(files / "cam.ts"), "mpegts", 1)
             before_seconds = sum(process.cpu_times()[:2])
             recorder.start()
@@ -181,7 +181,7 @@ def delays() -> None:
         ("1080p, RTSP", long, "RTSP", ()),
         ("1080p, a growing MPEG-TS file", long, "folder", ()),
         (
-            f"Busy 720p, RTSP, a model whose longest event is {longest_seconds_of(model):.1f} s",
+            f"Busy composite footage, RTSP, a model whose longest event is {longest_seconds_of(model):.1f} s",
             test,
             "RTSP",
             ("--model", WORK / "watch.model"),
