@@ -130,7 +130,7 @@ def test_a_worker_opens_a_video_once_and_lets_it_go(pair, remotely, yard):
     pair.run(
         "import longwatch.video.seek as s, longwatch.runner.worker as w\n"
         "w._PATIENCE_SECONDS, s.opened, real = 2, [], s.open_video\n"
-        "s.open_video = lambda path: s.opened.append(path) or real(path)"
+        "s.open_video = lambda path, **more: s.opened.append(path) or real(path, **more)"
     )
     remotely(longwatch.scan, yard)
     n_opened = pair.client.run(eval, "len(__import__('sys').modules['longwatch.video.seek'].opened)")

@@ -229,4 +229,4 @@ def test_nothing_found_does_not_look_like_unread(serve, visit, still, tmp_path):
     expect(page.locator("#empty")).to_have_text("Nothing was found in the video that could be read.")
     expect(page.locator("#losses")).to_contain_text("broken.mp4")
     page.keyboard.press("t")
-    expect(page.locator("#trouble")).to_contain_text("nothing to learn from")
+    expect(page.locator("#toast")).to_contain_text("nothing to learn from")
