@@ -13,10 +13,9 @@ from longwatch.motion.blobs import STEP
 from longwatch.motion.candidates import find_candidates
 from longwatch.motion.rolling import RollingBlobs, RollingThings
 from longwatch.motion.settings import STEPS_PER_SECOND, MotionSettings
-from longwatch.pipeline.findings import Finding
+from longwatch.pipeline.findings import findings_of_thing
 from longwatch.pipeline.sweep import SLACK_SECONDS, findings_of, joined, longest_seconds_of, owned
 from longwatch.places.layout import Layout
-from longwatch.places.visits import sightings
 from longwatch.video.decode import GreyFrame
 
 _PAUSE_SECONDS = 2.1
@@ -64,11 +63,8 @@ class ThingFinder:
     def look(self, frame_seconds: float, *, last: bool) -> Outlook:
         self._looked_seconds, self._n_new = self._seconds, 0
         self._pause_seconds = max(_PAUSE_SECONDS, 2 * frame_seconds)
-        findings = [
-            Finding(seen.label, seen.volume, 1.0, seen.extra)
-            for thing in self._things.update(frame_seconds)
-            for seen in sightings(thing, self._layout)
-        ]
+        things = self._things.update(frame_seconds)
+        findings = [finding for thing in things for finding in findings_of_thing(thing, self._layout)]
         over_seconds = self._seconds if last else self._seconds - self._pause_seconds + 1e-6
         if not (last or self._things.rolling.knows_scenery):
             over_seconds = -math.inf

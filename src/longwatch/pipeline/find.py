@@ -25,7 +25,7 @@ from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.question import Question, pose_question
 from longwatch.pipeline.recordings import Recording
 from longwatch.pipeline.sketches import index_sketches, sketched_cloud, sketched_points
-from longwatch.pipeline.sweep import check_search, findings_of, sweep, windows_of
+from longwatch.pipeline.sweep import SLACK_SECONDS, check_search, findings_of, sweep, windows_of
 from longwatch.pipeline.teaching import evenly, span_of
 from longwatch.places.where import Where
 from longwatch.spans import Span
@@ -107,7 +107,7 @@ def _search(
     library: Library, question: Question, examples: Sequence[Event], contexts: Sequence[Context], least: float
 ) -> Iterator[tuple[Recording, Iterator[Finding]]]:
     recordings = question.recordings()
-    reach_seconds = 2 + max(end - start for start, end in map(span_of, examples))
+    reach_seconds = SLACK_SECONDS + max(end - start for start, end in map(span_of, examples))
     busy = [(one, span) for one in recordings for span in windows_of(one, 0, _SAMPLE_SECONDS)]
     # Short clips need more windows to fill the sample.
     mean_seconds = np.mean([end - start for _, (start, end) in busy] or [1.0])

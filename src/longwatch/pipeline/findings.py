@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from longwatch.clock.zones import Zone, stamp_at
 from longwatch.geometry import Extents
+from longwatch.motion.things import Thing
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.inputs import event_of
 from longwatch.pipeline.recordings import Recording
 from longwatch.places.layout import Layout
+from longwatch.places.visits import sightings
 from longwatch.spans import Span
 from longwatch.types import Crossings, Event
 
@@ -23,6 +25,10 @@ class Finding(NamedTuple):
     volume: Extents
     score: float
     extra: Mapping[str, str]
+
+
+def findings_of_thing(thing: Thing, layout: Layout) -> list[Finding]:
+    return [Finding(seen.label, seen.volume, 1.0, seen.extra) for seen in sightings(thing, layout)]
 
 
 def rows_of(recording: Recording, findings: Iterable[Finding], zone: Zone) -> list[list[Event]]:

@@ -8,13 +8,19 @@ from longwatch.motion.settings import MotionSettings
 from longwatch.people.extra import require_extra
 from longwatch.people.networks import load_network
 from longwatch.people.settings import USUAL_DETECTOR, People
-from longwatch.pipeline.findings import Finding, columns_of, count_crossings, numbered, rows_of
+from longwatch.pipeline.findings import (
+    Finding,
+    columns_of,
+    count_crossings,
+    findings_of_thing,
+    numbered,
+    rows_of,
+)
 from longwatch.pipeline.inputs import Paths, results_of
 from longwatch.pipeline.library import open_library
 from longwatch.pipeline.naming import classes_asked, name_things, note_left_out, with_names
 from longwatch.pipeline.question import pose_question
 from longwatch.pipeline.recordings import Recording
-from longwatch.places.visits import sightings
 from longwatch.places.where import Where
 from longwatch.types import Event, Progress, Results, StrPath
 
@@ -73,8 +79,7 @@ def scan(
 
         def findings_in(recording: Recording) -> Iterator[Finding]:
             for number, thing in enumerate(recording.things(library)):
-                for seen in sightings(thing, recording.layout):
-                    finding = Finding(seen.label, seen.volume, 1.0, seen.extra)
+                for finding in findings_of_thing(thing, recording.layout):
                     kept = (
                         list(with_names(finding, names[recording][number], asked)) if detector else [finding]
                     )
