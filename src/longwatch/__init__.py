@@ -19,7 +19,7 @@ from longwatch.errors import (
     UnreadWarning,
     VideoError,
 )
-from longwatch.types import Box, Crossings, Event, Reading, Results, Totals, UnreadSpan
+from longwatch.types import Box, Crossings, Event, Outline, Reading, Results, Totals, UnreadSpan
 
 if TYPE_CHECKING:
     from longwatch.clock.when import When
@@ -115,6 +115,7 @@ __all__ = [
     "Model",
     "ModelError",
     "OptionError",
+    "Outline",
     "OutputError",
     "People",
     "Prediction",

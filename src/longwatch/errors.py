@@ -2,7 +2,13 @@
 
 
 class LongwatchError(Exception):
-    """Base of every error that longwatch raises about its input or output."""
+    """Base of every error that longwatch raises about its input or output.
+
+    Attributes:
+        others: The further faults that were found in the same labels, a line each.
+    """
+
+    others: tuple[str, ...] = ()
 
 
 class VideoError(LongwatchError):
@@ -35,3 +41,10 @@ class LabelWarning(UserWarning):
 
 class OutputError(LongwatchError):
     """A result, a model or the index cannot be written."""
+
+
+def require_type(kind: type, **arguments: object) -> None:
+    """Raise a TypeError for an argument that is neither None nor one of longwatch's settings of this kind."""
+    for name, value in arguments.items():
+        if value is not None and not isinstance(value, kind):
+            raise TypeError(f"`{name}` takes a longwatch.{kind.__name__}(...), not a {type(value).__name__}.")

@@ -1,5 +1,6 @@
 """The values that every layer shares."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +17,15 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 ClockSource = Literal["given", "name", "container", "previous file"]
 """Where a recording's start came from."""
+
+
+def or_silent(progress: Progress | None) -> Progress:
+    return progress or (lambda *_: None)
+
+
+def one_or_many(given: "StrPath | Event | Iterable[StrPath | Event]") -> list[Any]:
+    """A text, a path or an event by itself, or several of them, as a list."""
+    return [given] if isinstance(given, str | os.PathLike | Event) else list(given)
 
 
 class Box(NamedTuple):
@@ -70,6 +80,14 @@ class UnreadSpan(NamedTuple):
     reason: str
 
 
+class Outline(NamedTuple):
+    """A zone, an ignored area or a line, as it was applied to a video. `kind` is "zone", "ignore" or "line"."""
+
+    kind: str
+    name: str
+    points_xy: tuple[tuple[float, float], ...]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reading:
     """The account of one video: how much of it was seen.
@@ -78,7 +96,7 @@ class Reading:
         unasked: Spans outside the clock time that was asked about. They are neither read nor unread.
         idle_seconds: Read time in which nothing moved anywhere in the picture; None if it was not measured.
         clock_start: When the first frame was recorded, with its offset from UTC; None if that is unknown.
-        error: Why nothing could be read, as a whole message naming the file; else None.
+        error: Why none of it was searched, as a whole message naming the file; else None.
         notes: Assumptions that the times rest on, such as the frame rate of a raw stream.
     """
 
@@ -91,6 +109,7 @@ class Reading:
     clock_source: ClockSource | None = None
     error: str | None = None
     notes: tuple[str, ...] = ()
+    outlines: tuple[Outline, ...] = ()
 
     @property
     def read_seconds(self) -> float:

@@ -174,3 +174,10 @@ def test_seconds_are_rounded_before_they_are_split():
         "1 h 00 min",
         "26 h 00 min",
     ]
+
+
+def test_dates_that_cut_a_night_get_a_hint_that_mends_it():
+    first, last = When(since="2026-03-09", until="2026-03-15", between="22:00-06:00").notes
+    assert first.endswith("--from '2026-03-09 22:00'.") and last.endswith("--to '2026-03-16 06:00'.")
+    assert not When(since="2026-03-09 22:00", until="2026-03-16 06:00", between="22:00-06:00").notes
+    assert not When(since="2026-03-09", until="2026-03-15", between="22:00-24:00").notes

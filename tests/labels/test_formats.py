@@ -240,6 +240,31 @@ def test_label_studio_choices_label_a_whole_clip_or_describe_a_region(save):
     assert (whole.label, whole.start_seconds, region.extra) == ("fast", None, {"speed": "fast"})
 
 
+def test_label_studio_json_min(save, noted):
+    def record(number, updated_at="2026-03-01", **answers):
+        about = {"annotator": 1, "annotation_id": updated_at and number, "updated_at": updated_at}
+        return {"video": f"/data/upload/1/{number}.mp4", "id": number, **answers, **about}
+
+    box = {"frame": 25, "time": 25 / 24, "enabled": False, "x": 0, "y": 0, "width": 50, "height": 50}
+    records = [
+        record(1, "2026-03-02", acts=[RANGE["value"]]),
+        record(1, acts=[RANGE["value"] | {"timelinelabels": ["older"]}]),
+        record(2, box=[{"sequence": [box], "labels": ["cat"]}]),
+        record(3),
+        record(4, mood="calm"),
+        record(5, None),
+    ]
+    results, notes = noted(save(records), fps=24)
+    assert [(row.video.name, row.label, row.start_seconds) for row in results] == [
+        ("1.mp4", "run", 1),
+        ("2.mp4", "cat", 1),
+        ("3.mp4", "", None),
+    ]
+    assert "mood" in notes and "1 task that nobody has annotated" in notes
+    with pytest.raises(LabelError, match="Export it as JSON"):
+        read_labels(save(records[3:]))
+
+
 def test_label_studio_rectangles_need_the_pictures_size(save, tmp_path, noted):
     keyframe = {"frame": 11, "time": 1.1, "enabled": True, "x": 50, "y": 100, "width": 25, "height": -50}
     region = {

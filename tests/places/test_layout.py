@@ -4,6 +4,7 @@ from longwatch.errors import LabelError
 from longwatch.places.layout import layout_for
 from longwatch.places.where import Where
 from longwatch.places.zonefile import FILE_NAME
+from longwatch.types import Box
 
 # People keep these files: add to this sample, but never change what it means.
 VERSION_1 = """\
@@ -158,3 +159,13 @@ def test_a_shape_may_reach_outside_the_picture_but_not_lie_there(tmp_path):
     for asked in ({"lines": "600,-90,700,10"}, {"ignore": "600,-90,700,10,700,-90"}):
         with pytest.raises(LabelError, match=r"cam\.mp4: .* lies outside"):
             at(video, **asked)
+
+
+def test_a_corner_and_a_size_are_told_from_two_corners_where_they_can_be(tmp_path):
+    def notes(zone):
+        return layout_for(Where(zones={"car": zone}), tmp_path / "a.mp4", 1920, 1080).notes
+
+    (note,) = notes("600,300,300,220")
+    assert "'car' was taken as two corners" in note and note.endswith("give 600,300,900,520.")
+    assert not notes("600,300,900,520")
+    assert Where(zones=Box(600, 300, 300, 220)) == Where(zones="600,300,900,520")

@@ -1,7 +1,10 @@
+import base64
 import re
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import cv2
 import numpy as np
 import pytest
 
@@ -13,6 +16,7 @@ from longwatch.report.columns import Columns
 from longwatch.report.hours import tally_hours
 from longwatch.report.tables import event_tables
 from longwatch.report.timeline import Timeline
+from longwatch.video.encode import write_video
 
 
 def text_of(page):
@@ -51,7 +55,7 @@ def test_a_report_says_what_was_not_read_and_what_cannot_be_shown(night, run, tm
     status, _, err = run("report", "found.csv", "--out", "report.html")
     text = text_of(tmp_path / "report.html")
     assert status == 1 and "does not exist" in err
-    assert "1 event, besides 1 rejected" in text and "15 min 00 s could not be read" in text
+    assert "1 event, besides 1 rejected" in text and "15 min 00 s could not be searched" in text
     assert "5400.0 s to 6300.0 s, because the frames are damaged" in text and "No picture" in text
     assert str(tmp_path) not in text
 
@@ -110,3 +114,39 @@ def test_cameras_are_named_by_what_tells_them_apart(tmp_path):
     )
     assert sorted(cameras.names) == ["gate/ch1_20260314_080000.mp4", "gate/clip", "gate/once.mp4", "shed"]
     assert cameras.positions_seconds[4] - cameras.positions_seconds[3] == 60
+
+
+def test_cameras_of_one_name_are_told_apart_by_folder_and_extension(tmp_path):
+    names = ["yard/cam_20260314_080000.mp4", "yard/yard/cam_20260314_080000.mp4"]
+    names += ["yard/gate_20260314_080000.mp4", "yard/gate_20260314_080000.avi"]
+    start = datetime(2026, 3, 14, 8, tzinfo=UTC)
+    cameras = Cameras([Reading(video=tmp_path / name, clock_start=start) for name in names])
+    assert sorted(cameras.names) == ["cam", "gate (avi)", "gate (mp4)", "yard/cam"]
+
+
+def test_a_file_that_cannot_be_opened_is_marked_up_to_the_next_one(tmp_path):
+    for minute in (0, 1, 4):
+        write_video(
+            tmp_path / f"cam_20260314_080{minute}00.mp4", [np.zeros((48, 64, 3), np.uint8)] * 60, fps=1
+        )
+    for start in ("0200", "0330", "0700"):
+        (tmp_path / f"cam_20260314_08{start}.mp4").write_bytes(b"\0\0\0\x08free")
+    longwatch.write_results(longwatch.scan(tmp_path, shortest_seconds=5), tmp_path / "found.csv")
+    cameras = Cameras(longwatch.read_labels(tmp_path / "found.csv").account)
+    (lane,) = Timeline(cameras).draw(Columns.of([], cameras), {})["lanes"]
+    assert lane.cover["unread"] == "M120 0H180M210 0H240M420 0H480"  # a column a second
+
+
+def test_the_shapes_that_were_used_are_drawn_and_a_misfit_is_named(still, run, tmp_path):
+    shutil.copy(still.video, tmp_path / "large.mp4")
+    write_video(tmp_path / "small.mp4", [np.zeros((48, 64, 3), np.uint8)] * 10, fps=10)
+    shapes = "--zone", "door=192,54,288,162", "--line", "gate=96,54,96,162"
+    assert run("scan", ".", *shapes, "--out", "found.csv")[0] == 1
+    assert run("report", "found.csv", "--out", "report.html")[0] == 0
+    text = text_of(tmp_path / "report.html")
+    assert "Only in zone door" in text and "could not be read" not in text
+    assert "may be missing. small.mp4: The zone &#39;door&#39; lies outside the picture" in text
+    (inlined,) = re.findall(r'jpeg;base64,([^"]+)', (tmp_path / "report.html").read_text("utf-8"))
+    picture = cv2.imdecode(np.frombuffer(base64.b64decode(inlined), np.uint8), cv2.IMREAD_COLOR).astype(int)
+    warmth = picture[225, :, 2] - picture[225, :, 0]
+    assert warmth[400] > 50 and warmth[600] > 50 and warmth[200] < -50 and abs(warmth[500]) < 10

@@ -183,6 +183,17 @@ def test_why_gives_the_voters_round_a_detection_and_a_groups_attention(serve, fo
     assert "--model" in unexplained["error"]
 
 
+def test_an_unfinished_file_is_marked_and_its_camera_keeps_its_zones(serve, folder, guesses):
+    (folder / "gate_20260314_222000.mp4").write_bytes(b"")
+    (folder / "longwatch-zones.txt").write_text("zone here = 1,1,50,50")
+    client = serve(folder, events=guesses)
+    timeline = client.get("events").json()["timeline"]
+    assert timeline.count('class="lane"') == timeline.count("cover unread") == 1
+    assert client.settled()["zones"] == ["here"]
+    end = float(timeline.split('data-end="')[1].split('"')[0])
+    assert "gate_20260314_222000.mp4" in client.get("moment", position=end - 2).json()["error"]
+
+
 def test_drawing_leaves_the_rest_of_a_zones_file_and_other_cameras_alone(
     serve, folder, video, guesses, still
 ):

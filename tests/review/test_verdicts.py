@@ -135,13 +135,17 @@ def test_a_kept_clip_shows_the_same_frames_once_the_video_is_overwritten(serve, 
     assert f"{name},a,9.2,10.0," in (tmp_path / "labels.csv").read_text()
 
 
-def test_overwritten_footage_with_no_kept_clip_teaches_nothing(
-    serve, folder, video, guesses, taught, tmp_path, run
-):
+@pytest.fixture
+def all_accepted(serve, folder, guesses):
     client = serve(folder, events=guesses)
     for card in client.cards():
         client.judge(card, "yes")
     client.served.close()
+
+
+def test_overwritten_footage_with_no_kept_clip_teaches_nothing(
+    all_accepted, serve, folder, video, taught, tmp_path, run
+):
     shutil.rmtree(tmp_path / "labels.kept-clips")
     shutil.copy(taught.video, video)
     status, _, err = run("train", "labels.csv", "--out", "wrong.model")
@@ -156,13 +160,7 @@ def test_overwritten_footage_with_no_kept_clip_teaches_nothing(
     assert not client.settled()["job"]["error"]  # so that the refusal does not stay on the page
 
 
-def test_train_learns_from_kept_clips_when_the_video_is_gone(
-    serve, folder, video, guesses, taught, tmp_path, run
-):
-    client = serve(folder, events=guesses)
-    for card in client.cards():
-        client.judge(card, "yes")
-    client.served.close()
+def test_train_learns_from_kept_clips_when_the_video_is_gone(all_accepted, video, taught, tmp_path, run):
     video.unlink()
     status, _, err = run("train", "labels.csv", "--out", "kept.model")
     assert status == 0 and "Kept clips stand in" in err

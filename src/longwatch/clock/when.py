@@ -45,6 +45,7 @@ class When:
     zone: Zone = field(init=False, repr=False, compare=False)
     start_instant: float | None = field(init=False, repr=False, compare=False)
     period: Period | None = field(init=False, repr=False, compare=False)
+    notes: tuple[str, ...] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.raw_fps is not None and not _FPS_RANGE[0] <= self.raw_fps <= _FPS_RANGE[1]:
@@ -58,6 +59,25 @@ class When:
         object.__setattr__(self, "zone", zone)
         object.__setattr__(self, "start_instant", self._start_instant())
         object.__setattr__(self, "period", self._period())
+        object.__setattr__(self, "notes", self._notes())
+
+    def _notes(self) -> tuple[str, ...]:
+        """Dates begin and end at midnight, and so cut the nights of `between` in two."""
+        opens, closes = (0, 0) if self.between is None else parse_daily(self.between)
+        if not 0 < closes < opens:
+            return ()
+        notes = []
+        for option, given, days, seconds, fault in (
+            ("--from", self.since, 0, opens, "takes in the end of the night before"),
+            ("--to", self.until, 1, closes, "ends the last night at midnight"),
+        ):
+            day, shown = self._typed(given, option)
+            if day and not shown:
+                edge = datetime.combine(day, time()) + timedelta(days=days, seconds=seconds)
+                notes.append(
+                    f"{option} {day} {fault}. For whole nights, give {option} '{edge:%Y-%m-%d %H:%M}'."
+                )
+        return tuple(notes)
 
     def _typed(self, value: str | date | time | None, option: str) -> Typed:
         return Typed(None, None) if value is None else parse_typed(value, option, self.zone, self.date_order)

@@ -10,7 +10,7 @@ from typing import Any
 from longwatch.errors import LabelError
 from longwatch.labels.rows import COLUMNS, Locate, event_from, round_seconds, row_of
 from longwatch.labels.text import expecting
-from longwatch.types import Crossings, Event, Reading, Results, UnreadSpan
+from longwatch.types import Crossings, Event, Outline, Reading, Results, UnreadSpan
 
 FORMAT_VERSION = 1
 RESULTS_FORMAT = "longwatch-results"
@@ -52,6 +52,7 @@ def document_of(results: Results, name_of: Callable[[Path], str], kind: str) -> 
             "error": reading.error,
             "notes": reading.notes,
         }
+        | _outlines_entry(reading)
         for reading in results.account
     ]
     totals = results.totals
@@ -67,6 +68,14 @@ def document_of(results: Results, name_of: Callable[[Path], str], kind: str) -> 
         {"line": line, "direction": direction, "count": count} for line, direction, count in results.crossings
     ]
     return document
+
+
+def _outlines_entry(reading: Reading) -> dict[str, object]:
+    outlines = [
+        {"kind": kind, "name": name, "points": " ".join(f"{x:g},{y:g}" for x, y in points)}
+        for kind, name, points in reading.outlines
+    ]
+    return {"outlines": outlines} if outlines else {}
 
 
 def results_of(document: Any, path: Path, locate: Locate, kind: str) -> Results:  # noqa: ANN401
@@ -120,4 +129,12 @@ def _reading(entry: dict[str, Any], origin: str, locate: Locate) -> Reading:
         clock_source=entry.get("clock_source"),
         error=entry.get("error"),
         notes=tuple(entry.get("notes", ())),
+        outlines=tuple(map(_outline, entry.get("outlines", ()))),
     )
+
+
+def _outline(entry: dict[str, str]) -> Outline:
+    points = tuple((float(x), float(y)) for x, y in (point.split(",") for point in entry["points"].split()))
+    if not points or not all(math.isfinite(x + y) for x, y in points):
+        raise ValueError(f"the points of {entry['name']!r} are impossible")
+    return Outline(str(entry["kind"]), str(entry["name"]), points)

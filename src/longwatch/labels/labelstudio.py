@@ -41,6 +41,33 @@ def read_label_studio(source: Source, document: Json | list[Json]) -> None:
         _Task(source, entry, config).read()
 
 
+def read_json_min(source: Source, records: list[Json]) -> None:
+    """JSON-MIN has a record an annotation, in which the task's data and each control's values lie side by side."""
+    results = [
+        [
+            {"type": kind, "value": value}
+            for values in record.values()
+            for value in (values if isinstance(values, list) else ())
+            for key, kind in zip(("ranges", "sequence"), _REGIONS, strict=True)
+            if isinstance(value, dict) and key in value
+        ]
+        for record in records
+    ]
+    if not any(results):
+        raise LabelError(
+            f"{source.path}: is JSON-MIN without ranges or rectangles, and its choices cannot be told from the "
+            "tasks' data. Export it as JSON."
+        )
+    # An answer that is no region, such as a choice, must not pass for a video that holds nothing.
+    shared, tasks = set.intersection(*map(set, records)), dict[object, Any]()
+    for record, regions in zip(records, results, strict=True):
+        task = tasks.setdefault(record["id"], {"id": record["id"], "data": record, "annotations": []})
+        if record["annotation_id"] is not None:
+            result = regions or [{"type": f"control {key}"} for key in sorted(record.keys() - shared)]
+            task["annotations"].append({"result": result, "updated_at": record.get("updated_at")})
+    read_label_studio(source, list(tasks.values()))
+
+
 class _Task:
     def __init__(self, source: Source, task: Json, config: str) -> None:
         self._source, self._data, self._config = source, task.get("data", {}), config

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from longwatch.errors import LabelError, LabelWarning
+from longwatch.labels.faults import Faults
 from longwatch.labels.kept import overwritten, with_stand_ins
 from longwatch.labels.media import Media
 from longwatch.labels.names import unify_labels
@@ -45,7 +46,16 @@ def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | 
         LabelError: Naming the file, the row, the cause and the remedy.
     """
     notes = Notes()
-    results = load_noting(Path(source), videos, Media(fps, notes), notes)
+    results = read_noting(source, videos, fps, notes)
+    warn_of(notes, source)
+    return results
+
+
+def read_noting(
+    source: StrPath, videos: StrPath | None, fps: float | None, notes: Notes, faults: Faults | None = None
+) -> Results:
+    """As `read_labels`, but adding to `notes`. Given `faults`, it adds to those too, and returns the sound rows."""
+    results = load_noting(Path(source), videos, Media(fps, notes), notes, faults)
     events = with_stand_ins(results.events, Path(source))
     if n_kept := sum(map(operator.is_not, events, results)):
         notes.add(
@@ -56,7 +66,6 @@ def read_labels(source: StrPath, *, videos: StrPath | None = None, fps: float | 
             f"{lost[0].video.name} is no longer the video that was labelled. "
             f"Such footage was overwritten, with no clip kept, in {counted(len(lost), 'row')}."
         )
-    warn_of(notes, source)
     return replace(results, events=events)
 
 
@@ -66,9 +75,13 @@ def warn_of(notes: Notes, source: object) -> None:
 
 
 def load_noting(
-    source: StrPath | Iterable[Event], videos: StrPath | None, media: Media, notes: Notes
+    source: StrPath | Iterable[Event],
+    videos: StrPath | None,
+    media: Media,
+    notes: Notes,
+    faults: Faults | None = None,
 ) -> Results:
-    """As `read_labels`, but adding to `notes`, and taking events as they are."""
+    """As `read_noting`, but taking events as they are, and without kept clips."""
     if not isinstance(source, str | os.PathLike):
         return source if isinstance(source, Results) else Results(tuple(source))
     path = Path(source)
@@ -78,14 +91,19 @@ def load_noting(
     if not files:
         return Results(unify_labels(_class_folders(absolute(path))))
     sources = [Source(file, locate, media, notes) for file in files]
-    kinds = tuple(map(_read_file, sources))
+    kinds, noted = [], faults or Faults()
+    for one in sources:
+        with noted:
+            kinds.append(_read_file(one))
+    if not faults:
+        noted.raise_any()
     events = unify_labels(event for source in sources for event in source.events)
     account = {reading.video: reading for source in sources for reading in source.account}
     if not events and not account and (left_out := [note for note in notes if note.startswith("Left out")]):
         raise LabelError(f"{path}: holds no event that can be used. {' '.join(left_out[:3])}")
     crossings = tuple(one for source in sources for one in source.crossings)
     # If not, the rows were replaced or added to, and the account tells of another run.
-    fits = account.keys() >= {event.video for event in events} or kinds == (OWN_JSON,)
+    fits = account.keys() >= {event.video for event in events} or kinds == [OWN_JSON]
     return Results(events, tuple(account.values()), crossings) if fits else Results(events)
 
 

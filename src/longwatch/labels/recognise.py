@@ -17,7 +17,7 @@ from longwatch.labels.borisexport import is_boris_export, read_boris_export
 from longwatch.labels.deepethogram import is_deepethogram, read_deepethogram
 from longwatch.labels.document import ACCOUNT_FORMAT, account_path, results_of
 from longwatch.labels.elan import read_elan
-from longwatch.labels.labelstudio import read_label_studio
+from longwatch.labels.labelstudio import read_json_min, read_label_studio
 from longwatch.labels.sheet import HEAD_CHARACTERS, Sheet, bare_rows, header_in
 from longwatch.labels.source import Source
 from longwatch.labels.table import is_table, read_table
@@ -113,6 +113,8 @@ def _in_xml(source: Source, content: bytes) -> Recognised:
 def _in_json(source: Source, document: Any) -> Recognised:  # noqa: ANN401
     first = document[0] if isinstance(document, list) and document else document
     keys = first.keys() if isinstance(first, dict) else set()
+    if isinstance(document, list) and keys >= {"annotator", "annotation_id"}:
+        return Recognised("a Label Studio JSON-MIN task", read_json_min, document)
     if keys & {"annotations", "annotation", "predictions", "result", "data"} and "images" not in keys:
         return Recognised("a Label Studio task", read_label_studio, document)
     if isinstance(document, dict):

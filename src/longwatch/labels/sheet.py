@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from longwatch.errors import LabelError
 from longwatch.labels.cells import unguard
+from longwatch.labels.faults import Faults
 from longwatch.labels.text import numbered_lines
 
 HEAD_CHARACTERS = 100_000
@@ -53,17 +54,21 @@ def find_header(
 def body_rows(sheet: Sheet, telling_column: int) -> Iterator[tuple[str, list[str]]]:
     """Each row's origin and cells. A row with anything in `telling_column` is never taken for an aside."""
     path, text, separator, header_number, header = sheet
+    faults = Faults()
     for number, cells in islice(records(text, separator, path), header_number, None):
         origin = f"{path.name}, row {number}"
         if any(cells[len(header) :]):
-            raise LabelError(
-                f"{origin}: has more cells than the header. Put quotes around a cell with {separator!r}."
-            )
+            with faults:
+                raise LabelError(
+                    f"{origin}: has more cells than the header. Put quotes around a cell with {separator!r}."
+                )
+            continue
         cells += [""] * (len(header) - len(cells))
         aside = not cells[telling_column] and _ASIDE.fullmatch(next(filter(None, cells), ""))
         # A header comes again where two tables were pasted together.
         if not aside and cells != header:
             yield origin, cells
+    faults.raise_any()
 
 
 def bare_rows(text: str, path: Path) -> Iterator[tuple[str, list[str]]]:

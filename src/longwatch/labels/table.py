@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from longwatch.labels.cells import decimal_marks, guard, is_plain_number
+from longwatch.labels.faults import Faults
 from longwatch.labels.header import extra_columns, squeeze, standard_columns
 from longwatch.labels.rows import COLUMNS, NUMBER_COLUMNS, Locate, event_from, row_of
 from longwatch.labels.sheet import Sheet, body_rows
@@ -18,22 +19,25 @@ def is_table(header: Sequence[str]) -> bool:
     return standard_columns(header).keys() >= {"video", "label"}
 
 
-def read_table(sheet: Sheet, locate: Locate) -> list[Event]:
+def read_table(sheet: Sheet, locate: Locate) -> Iterator[Event]:
+    """The sound rows, and after them a LabelError for the others."""
     standard = standard_columns(sheet.header)
     extras = extra_columns(sheet.header, standard, f"{sheet.path.name}, row {sheet.header_number}")
-    rows = list(body_rows(sheet, standard["label"]))
+    faults, rows = Faults(), list[tuple[str, list[str]]]()
+    with faults:
+        rows += body_rows(sheet, standard["label"])
     numeric = [standard[name] for name in NUMBER_COLUMNS if name in standard]
     marks = decimal_marks((cells[place] for _, cells in rows for place in numeric), sheet.separator)
-    return [
-        event_from(
-            {name: cells[place] for name, place in standard.items()},
-            {name: _extra_text(name, cells[place]) for name, place in extras.items() if cells[place]},
-            origin,
-            locate,
-            marks,
-        )
-        for origin, cells in rows
-    ]
+    for origin, cells in rows:
+        with faults:
+            yield event_from(
+                {name: cells[place] for name, place in standard.items()},
+                {name: _extra_text(name, cells[place]) for name, place in extras.items() if cells[place]},
+                origin,
+                locate,
+                marks,
+            )
+    faults.raise_any()
 
 
 def _extra_text(name: str, cell: str) -> str:

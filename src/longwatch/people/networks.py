@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from longwatch.types import Progress, StrPath
+from longwatch.types import Progress, StrPath, or_silent
 
 Role = Literal["detector", "backbone"]
 Pictures = NDArray[np.uint8]
@@ -103,7 +103,7 @@ def load_network(role: Role, source: StrPath, *, int8: bool, progress: Progress 
             pass  # a damaged copy is made again
     from longwatch.people.export import export_network
 
-    stage, report = f"Preparing the {role} (once)", progress or (lambda *_: None)
+    stage, report = f"Preparing the {role} (once)", or_silent(progress)
     report(stage, 0, 1)
     export_network(role, name, path, int8=int8)
     report(stage, 1, 1)

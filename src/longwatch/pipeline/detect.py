@@ -9,13 +9,14 @@ from longwatch.events.model import Hypotheses, Model, propose_and_verify
 from longwatch.geometry import Extents
 from longwatch.groups.episodes import MEMBER_COLUMNS
 from longwatch.people.settings import People
-from longwatch.pipeline.findings import Finding, columns_of, numbered, rows_of
+from longwatch.pipeline.findings import Finding, rows_of
 from longwatch.pipeline.groups import find_groups
-from longwatch.pipeline.inputs import Paths, results_of
+from longwatch.pipeline.inputs import Paths
 from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, model_of, motion_of
-from longwatch.pipeline.question import Question, pose_question
+from longwatch.pipeline.question import Question, pose_question, when_and_where
 from longwatch.pipeline.recordings import JoinedPoints, Recording
+from longwatch.pipeline.results import results_of
 from longwatch.pipeline.sweep import SLACK_SECONDS, check_search, findings_of, longest_seconds_of, sweep
 from longwatch.places.where import Where
 from longwatch.spans import Span
@@ -56,7 +57,7 @@ def detect(
         OptionError: `when` does not fit the videos, or `where` has lines.
         LabelError: `where` fits none of the videos, or its file is malformed.
     """
-    when, where = when or When(), where or Where()
+    when, where = when_and_where(when, where)
     check_search("detect", min_score, where)
     loaded = model_of(model)
     least = loaded.threshold if min_score is None else min_score
@@ -66,10 +67,9 @@ def detect(
             found = _find_events(library, question, loaded, least)
         else:
             found = find_groups(library, question, loaded, people or People(), least)
-        rows = [rows_of(recording, findings, when.zone) for recording, findings in found]
-        recordings = question.recordings()
-        columns = columns_of(recordings, *(() if isinstance(loaded, Model) else MEMBER_COLUMNS))
-        return results_of(numbered(rows, recordings), question.videos, columns=columns)
+        events = [rows for recording, some in found for rows in rows_of(recording, some, when.zone)]
+        columns = () if isinstance(loaded, Model) else MEMBER_COLUMNS
+        return results_of(events, question.videos, question.recordings(), columns)
 
 
 def _find_events(

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,17 +18,18 @@ from longwatch.events.model import Hypotheses, collect
 from longwatch.events.settings import TrainingSettings
 from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.exemplars import Context, examples_of, open_examples, place_examples, read_contexts
-from longwatch.pipeline.findings import Finding, columns_of, numbered, rows_of
-from longwatch.pipeline.inputs import Paths, results_of
+from longwatch.pipeline.findings import Finding, rows_of
+from longwatch.pipeline.inputs import Paths
 from longwatch.pipeline.library import Library, open_library
-from longwatch.pipeline.question import Question, pose_question
+from longwatch.pipeline.question import Question, pose_question, when_and_where
 from longwatch.pipeline.recordings import Recording
+from longwatch.pipeline.results import results_of
 from longwatch.pipeline.sketches import index_sketches, sketched_cloud, sketched_points
 from longwatch.pipeline.sweep import SLACK_SECONDS, check_search, findings_of, sweep, windows_of
 from longwatch.pipeline.teaching import evenly, span_of
 from longwatch.places.where import Where
 from longwatch.spans import Span
-from longwatch.types import Event, Progress, Results, StrPath
+from longwatch.types import Event, Progress, Results, StrPath, one_or_many
 
 USUAL_TOP = 100
 _WINDOW_SECONDS = 120.0
@@ -64,11 +64,11 @@ def find(
         LabelError: An example is malformed, does not fit its video, or shows no movement.
         VideoError: An example's video cannot be read.
     """
-    when, where = when or When(), where or Where()
+    when, where = when_and_where(when, where)
     check_search("find", min_score, where)
     if top is not None and top < 1:
         raise ValueError(f"top must be 1 or more, not {top}.")
-    examples = examples_of([like] if isinstance(like, str | Path | Event) else list(like))
+    examples = examples_of(one_or_many(like))
     with open_library(index, jobs, MotionSettings(), progress, cluster) as library:
         examples, sources = open_examples(library, examples, when.raw_fps)
         question = pose_question(library, paths, when, where)
@@ -81,10 +81,8 @@ def find(
         for recording, findings in _search(library, question, examples, contexts, min_score or 0):
             for label, ours in groupby(findings, lambda finding: finding.label):
                 best[label] = _merge(best[label], recording, list(ours), most, when.zone)
-        recordings = question.recordings()
-        results = results_of(
-            numbered(best.values(), recordings), question.videos, columns=columns_of(recordings)
-        )
+        found = [rows for some in best.values() for rows in some]
+        results = results_of(found, question.videos, question.recordings())
     return replace(results, events=tuple(sorted(results, key=lambda event: -(event.score or 0))))
 
 

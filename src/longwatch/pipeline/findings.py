@@ -1,9 +1,7 @@
 """From what was found on a recording's timeline to rows: one for each file, with clock times."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 from longwatch.clock.zones import Zone, stamp_at
@@ -15,7 +13,7 @@ from longwatch.pipeline.recordings import Recording
 from longwatch.places.layout import Layout
 from longwatch.places.visits import sightings
 from longwatch.spans import Span
-from longwatch.types import Crossings, Event
+from longwatch.types import Event
 
 
 class Finding(NamedTuple):
@@ -47,34 +45,6 @@ def rows_of(recording: Recording, findings: Iterable[Finding], zone: Zone) -> li
             rows.append(replace(row, extra={**_clock_columns(part, row, zone), **extra}))
         found.append(rows)
     return found
-
-
-def numbered(found: Iterable[list[list[Event]]], recordings: Sequence[Recording]) -> Iterator[Event]:
-    """All the rows. If any files were joined, every row gets the `event_id` that its event's rows share."""
-    joined = any(len(recording.parts) > 1 for recording in recordings)
-    for number, rows in enumerate(chain.from_iterable(found), 1):
-        for row in rows:
-            yield replace(row, extra={**row.extra, "event_id": str(number)}) if joined else row
-
-
-def columns_of(recordings: Sequence[Recording], *more: str) -> list[str]:
-    """The extra columns that rows on these recordings may have, after their clock times."""
-    asked = {
-        ("zone",): any(one.layout.zones for one in recordings),
-        ("line", "direction"): any(one.layout.lines for one in recordings),
-        more: True,
-        ("event_id",): any(len(one.parts) > 1 for one in recordings),
-    }
-    return [name for names, is_asked in asked.items() if is_asked for name in names]
-
-
-def count_crossings(events: Iterable[Event], layouts: Iterable[Layout]) -> list[Crossings]:
-    """By line and direction, including those that nothing took."""
-    counts = Counter(
-        (event.extra["line"], event.extra["direction"]) for event in events if "line" in event.extra
-    )
-    ways = ((line, way) for layout in layouts for line, both in layout.directions.items() for way in both)
-    return [Crossings(line, direction, counts[line, direction]) for line, direction in dict.fromkeys(ways)]
 
 
 def _is_asked(footage: Footage, span: Span) -> bool:

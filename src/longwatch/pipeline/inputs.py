@@ -1,6 +1,5 @@
-"""What the commands that read videos share: opening the paths, and turning volumes into events."""
+"""What the commands that read videos share: listing the paths, and turning volumes into events."""
 
-import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
@@ -8,13 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from longwatch.errors import UnreadWarning
 from longwatch.geometry import Extents
 from longwatch.pipeline.footage import Footage
-from longwatch.pipeline.library import Library
-from longwatch.types import Box, Crossings, Event, Results, StrPath, UnreadSpan
+from longwatch.types import Box, Event, StrPath, UnreadSpan, one_or_many
 from longwatch.video.discover import find_videos
-from longwatch.wording import counted
 
 Paths = StrPath | Iterable[StrPath]
 
@@ -23,12 +19,7 @@ _START = attrgetter("start_seconds")
 
 def list_paths(paths: Paths) -> list[Path]:
     """The videos among files and folders."""
-    return [path.absolute() for path in find_videos([paths] if isinstance(paths, str | Path) else paths)]
-
-
-def open_paths(library: Library, paths: Paths) -> list[Footage]:
-    """Open videos and folders of them."""
-    return library.open(list_paths(paths))
+    return [path.absolute() for path in find_videos(one_or_many(paths))]
 
 
 def limits_of(footage: Footage) -> Extents:
@@ -60,26 +51,3 @@ def event_of(
         score=float(score),
         box=box,
     )
-
-
-def results_of(
-    events: Iterable[Event],
-    videos: Sequence[Footage],
-    crossings: Iterable[Crossings] = (),
-    columns: Iterable[str] = (),
-) -> Results:
-    """Events in the order of their videos and times, with the account."""
-    order = {footage.path: number for number, footage in enumerate(videos)}
-    ordered = sorted(events, key=lambda event: (order[event.video], event.start_seconds, event.label))
-    clocks = ("clock_start", "clock_end") if any(footage.clock_start for footage in videos) else ()
-    results = Results(
-        tuple(ordered), tuple(footage.reading for footage in videos), tuple(crossings), (*clocks, *columns)
-    )
-    if lacking := [reading for reading in results.account if not reading.complete]:
-        first = lacking[0].error or f"{lacking[0].video}: {lacking[0].unread[0].reason} in places."
-        warnings.warn(
-            f"{counted(len(lacking), 'video')} not read in full; see `account`. {first}",
-            UnreadWarning,
-            stacklevel=3,
-        )
-    return results

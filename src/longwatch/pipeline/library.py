@@ -25,7 +25,7 @@ from longwatch.pipeline.footage import Footage, PointKey
 from longwatch.pipeline.reading import Read, Rows, read_blobs, read_chunk, read_points
 from longwatch.runner import Runner, runner_for
 from longwatch.spans import Span
-from longwatch.types import Progress, StrPath, UnreadSpan
+from longwatch.types import Progress, StrPath, UnreadSpan, or_silent
 from longwatch.video.plan import Chunk, VideoPlan, plan_video
 from longwatch.video.pool import ReaderPool, stretch_of
 
@@ -73,7 +73,7 @@ class Library:
         progress: Progress | None,
     ) -> None:
         self.runner = runner
-        self.progress: Progress = progress or (lambda *_: None)
+        self.progress = or_silent(progress)
         self.store, self.motion, self._readers = store, motion, readers
 
     def open(self, paths: Sequence[Path], raw_fps: float | None = None) -> list[Footage]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longwatch.errors import ModelError, OptionError
+from longwatch.errors import ModelError, OptionError, require_type
 from longwatch.events.model import Model
 from longwatch.events.storage import pack_events, unpack_events
 from longwatch.groups.model import GroupModel
@@ -42,6 +42,7 @@ def model_of(model: AnyModel | StrPath) -> AnyModel:
 
 def motion_of(model: AnyModel, people: People | None) -> MotionSettings:
     """The settings to open the index with. Options that the model would ignore are refused."""
+    require_type(People, people=people)
     if isinstance(model, GroupModel):
         return MotionSettings()
     refuse_people(people)

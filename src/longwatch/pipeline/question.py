@@ -9,7 +9,7 @@ from longwatch.clock.chains import File, chain_files, check_start_time
 from longwatch.clock.starts import Start
 from longwatch.clock.when import When
 from longwatch.clock.zones import wall_at
-from longwatch.errors import LongwatchError
+from longwatch.errors import LongwatchError, require_type
 from longwatch.motion.rests import LONGEST_REST_STEPS
 from longwatch.motion.settings import STEPS_PER_SECOND
 from longwatch.pipeline.footage import Footage
@@ -53,6 +53,13 @@ class Question:
         ]
 
 
+def when_and_where(when: When | None, where: Where | None) -> tuple[When, Where]:
+    """A caller's arguments, or their defaults."""
+    require_type(When, when=when)
+    require_type(Where, where=where)
+    return when or When(), where or Where()
+
+
 def pose_question(library: Library, paths: Paths, when: When, where: Where) -> Question:
     listed = list_paths(paths)
     check_start_time(listed, when)
@@ -71,6 +78,8 @@ def pose_question(library: Library, paths: Paths, when: When, where: Where) -> Q
 
 
 def _timed(footage: Footage, start: Start, when: When, margin_seconds: float) -> Footage:
+    if start.instant is not None:
+        footage.clock_start, footage.clock_source = wall_at(start.instant, when.zone), start.source
     if footage.error:
         return footage
     footage.busy = []
@@ -80,8 +89,8 @@ def _timed(footage: Footage, start: Start, when: When, margin_seconds: float) ->
             cause = start.note or "its start is in neither its name nor its container; give --start-time"
             footage.error = f"{footage.path}: cannot be searched by clock time, as {cause}."
         return footage
-    footage.clock_start, footage.clock_source = wall_at(start.instant, when.zone), start.source
     if when.period:
+        footage.notes += when.notes
         end_seconds = footage.duration_seconds
         # Not cut to the file's own end, whose rounding would leave a sliver that was not asked about.
         near = when.period.spans_in(start.instant, (-margin_seconds, end_seconds + margin_seconds))

@@ -1,6 +1,7 @@
 """Finding whatever moves, with no labels."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from longwatch.clock.when import When
 from longwatch.errors import OptionError
@@ -8,21 +9,15 @@ from longwatch.motion.settings import MotionSettings
 from longwatch.people.extra import require_extra
 from longwatch.people.networks import load_network
 from longwatch.people.settings import USUAL_DETECTOR, People
-from longwatch.pipeline.findings import (
-    Finding,
-    columns_of,
-    count_crossings,
-    findings_of_thing,
-    numbered,
-    rows_of,
-)
-from longwatch.pipeline.inputs import Paths, results_of
+from longwatch.pipeline.findings import Finding, findings_of_thing, rows_of
+from longwatch.pipeline.inputs import Paths
 from longwatch.pipeline.library import open_library
 from longwatch.pipeline.naming import classes_asked, name_things, note_left_out, with_names
-from longwatch.pipeline.question import pose_question
+from longwatch.pipeline.question import pose_question, when_and_where
 from longwatch.pipeline.recordings import Recording
+from longwatch.pipeline.results import results_of
 from longwatch.places.where import Where
-from longwatch.types import Event, Progress, Results, StrPath
+from longwatch.types import Event, Progress, Results, StrPath, one_or_many
 
 _USUAL = MotionSettings()
 _MOST_SECONDS = 3600
@@ -60,7 +55,8 @@ def scan(
         LabelError: `where` fits none of the videos, or its file is malformed.
     """
     motion = contract(shortest_seconds, smallest_px)
-    when, people, only = when or When(), people or People(), [only] if isinstance(only, str) else list(only)
+    when, where = when_and_where(when, where)
+    people, only = people or People(), one_or_many(only)
     detector, asked = None, set()
     if objects or only:
         require_extra("Naming objects")
@@ -71,7 +67,7 @@ def scan(
     elif people != People():
         raise OptionError("--detector and --no-int8 are for naming objects. Add --objects.")
     with open_library(index, jobs, motion, progress, cluster) as library:
-        question = pose_question(library, paths, when, where or Where())
+        question = pose_question(library, paths, when, where)
         library.index_tracks(question.videos)
         recordings = question.recordings()
         names = name_things(library, recordings, detector) if detector else {}
@@ -89,11 +85,9 @@ def scan(
         def rows_in(recording: Recording) -> list[list[Event]]:
             return rows_of(recording, findings_in(recording), when.zone)
 
-        events = list(numbered(library.runner.map(rows_in, recordings, Recording.is_brief), recordings))
+        found = list(chain.from_iterable(library.runner.map(rows_in, recordings, Recording.is_brief)))
         note_left_out(left_out)
-        crossings = count_crossings(events, (recording.layout for recording in recordings))
-        columns = columns_of(recordings, *(["objects"] if detector else []))
-        return results_of(events, question.videos, crossings, columns)
+        return results_of(found, question.videos, recordings, ["objects"] if detector else [], lines=True)
 
 
 def contract(shortest_seconds: float, smallest_px: int) -> MotionSettings:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from longwatch.errors import LabelError
+from longwatch.labels.faults import check_each
 from longwatch.spans import Span, join_spans
 from longwatch.types import Event
 
@@ -61,7 +62,8 @@ def require_examples(
             "a row with a score is a guess, and counts only once its verdict is yes."
         )
     counts = Counter(example.label for example in examples)
-    for label in labels:
+
+    def check(label: str) -> None:
         if counts[label] < LEAST_EXAMPLES:
             where = next((row.origin for row in examples if row.label == label and row.origin), source)
             alike = get_close_matches(
@@ -74,6 +76,8 @@ def require_examples(
                 + "".join(f" Is it a misspelling of {other!r}?" for other in alike)
                 + "".join(f" {note}" for note in left_out[:1])
             )
+
+    check_each(labels, check)
 
 
 def require_brief(row: Event) -> None:
@@ -89,13 +93,14 @@ def plan_lessons(
 ) -> tuple[dict[Path, Lesson], list[str]]:
     """Return the lesson of each video that a person looked at, and notes on what was left out."""
     lessons: dict[Path, Lesson] = {}
-    for row in sorted(dict.fromkeys(timed(row, durations[row.video]) for row in rows), key=_order):
+    ordered = sorted(dict.fromkeys(timed(row, durations[row.video]) for row in rows), key=_order)
+    check_each(filter(is_example, ordered), require_brief)
+    for row in ordered:
         lesson = lessons.setdefault(row.video, Lesson(""))
         lesson.group = lesson.group or row.extra.get("fold") or row.extra.get("subject") or ""
         if not row.label:
             lesson.checked.append(span_of(row))
         elif is_example(row):
-            require_brief(row)
             lesson.examples.append(row)
         else:
             (lesson.rejected if row.verdict == "no" else lesson.unknown).append(row)

@@ -1,5 +1,6 @@
 """Learning the labelled classes."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from longwatch.errors import OptionError
+from longwatch.errors import OptionError, require_type
 from longwatch.events.model import Model
 from longwatch.events.settings import TrainingSettings
 from longwatch.events.training import learn_model
@@ -16,9 +17,11 @@ from longwatch.features.settings import FeatureSettings
 from longwatch.geometry import centres
 from longwatch.groups.settings import LatentSettings
 from longwatch.labels.check import require_videos
+from longwatch.labels.faults import Faults
 from longwatch.labels.kept import neighbours_in_clips
 from longwatch.labels.names import unify_labels
-from longwatch.labels.read import read_labels
+from longwatch.labels.notes import Notes
+from longwatch.labels.read import read_noting, warn_of
 from longwatch.modelfile import check_model_path
 from longwatch.motion.settings import MotionSettings
 from longwatch.people.extra import require_extra
@@ -33,7 +36,7 @@ from longwatch.pipeline.library import Library, open_library
 from longwatch.pipeline.models import AnyModel, refuse_people, save_model
 from longwatch.pipeline.teaching import UNNAMED, Lesson, is_example, plan_lessons, require_examples
 from longwatch.spans import Span
-from longwatch.types import Event, Progress, StrPath
+from longwatch.types import Event, Progress, StrPath, one_or_many
 from longwatch.wording import clock, counted
 
 
@@ -72,9 +75,14 @@ def train(
     Raises:
         ClusterError: The cluster cannot be reached, or a worker cannot do the work.
         LabelError: A row is malformed or does not fit its video, or a class has too few examples.
+            Its `others` are the faults of the other rows.
         VideoError: A labelled video cannot be read.
         OutputError: `out` cannot be written, or is a file of another kind.
     """
+    require_type(FeatureSettings, features=features)
+    require_type(TrainingSettings, training=training)
+    require_type(People, people=people)
+    require_type(LatentSettings, latent=latent)
     if kind == "events" and latent is None:
         refuse_people(people)
     elif kind == "groups" and features is None and training is None:
@@ -83,34 +91,37 @@ def train(
         raise OptionError("`features` and `training` go with kind='events', and `latent` with kind='groups'.")
     if out is not None:
         check_model_path(Path(out))
-    sources = [labels] if isinstance(labels, str | Path) else list(labels)
+    sources = one_or_many(labels)
     name = ", ".join(str(source) for source in sources if not isinstance(source, Event)) or "The labels"
-    rows = list(
-        unify_labels(
-            row
-            for source in sources
-            for row in (
-                [source] if isinstance(source, Event) else read_labels(source, videos=videos, fps=fps)
-            )
-        )
-    )
+    faults, rows = Faults(), list[Event]()
+    for source in sources:
+        said = Notes()
+        with faults:
+            rows += [source] if isinstance(source, Event) else read_noting(source, videos, fps, said, faults)
+        warn_of(said, source)
     rows = [
         replace(
             row, video=Path(videos or "", row.video).absolute(), score=None if trust_guesses else row.score
         )
-        for row in rows
+        for row in unify_labels(rows)
     ]
     examples = [row for row in dict.fromkeys(rows) if is_example(row)]  # a repeated row is one example
     classes = tuple(sorted({row.label for row in examples}))
-    require_examples(examples, classes, name)
-    require_videos(rows)
+    if not faults.first:  # or a class would seem to lack the rows that could not be read
+        with faults:
+            require_examples(examples, classes, name)
+    with faults:
+        require_videos(rows)
+    present = set(filter(os.path.isfile, {row.video for row in rows}))
     # Movement that was rejected before anyone named it is none of the classes.
     unnamed = [row for row in rows if row.verdict == "no" and row.label in set(UNNAMED) - set(classes)]
     rows += [replace(row, label=label) for row in unnamed for label in classes]
 
     features = features or FeatureSettings()
     with open_library(index, jobs, MotionSettings(), progress, cluster) as library:
-        opened = open_labelled(library, rows)
+        with faults:
+            opened = open_labelled(library, [row for row in rows if row.video in present])
+        faults.raise_any()
         durations = {footage.path: footage.duration_seconds for footage in opened}
         lessons, notes = plan_lessons([*rows, *neighbours_in_clips(rows, durations)], durations)
         opened = [footage for footage in opened if footage.path in lessons]

@@ -11,7 +11,7 @@ from typing import Any
 
 from longwatch.index.database import Database, database_files, database_path, lease
 from longwatch.index.inventory import Entry, disk_bytes, entries, erase, remove, tier_bytes
-from longwatch.types import Progress, StrPath
+from longwatch.types import Progress, StrPath, one_or_many, or_silent
 
 _DAY_SECONDS = 86400
 
@@ -128,7 +128,7 @@ def prune_index(
     """
     if older_than_days is not None and not older_than_days >= 0:
         raise ValueError(f"older_than_days must be 0 or more, not {older_than_days}.")
-    path, paths = database_path(index).absolute(), _listed(paths)
+    path, paths = database_path(index).absolute(), one_or_many(paths)
     if not (files := database_files(path)):
         return Pruned(n_videos=0, freed_bytes=0)
 
@@ -145,13 +145,9 @@ def prune_index(
             erase([file for file in files if not file.name.startswith(path.name)])
             with Database(path) as database:
                 videos = list(filter(unwanted, filter(_within(paths), entries(database, with_chunks=False))))
-                remove(database, videos, partial(progress or (lambda *_: None), "Pruning"))
+                remove(database, videos, partial(or_silent(progress), "Pruning"))
             n_videos = len(videos)
         return Pruned(n_videos=n_videos, freed_bytes=max(0, before_bytes - disk_bytes(path)))
-
-
-def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
-    return [paths] if isinstance(paths, str | Path) else list(paths)
 
 
 def _within(paths: StrPath | Iterable[StrPath]) -> Callable[[Entry], bool]:
@@ -162,7 +158,7 @@ def _within(paths: StrPath | Iterable[StrPath]) -> Callable[[Entry], bool]:
         folder, name = os.path.split(path)
         return _as_folder(path), _as_folder(os.path.join(real(folder), name))  # noqa: PTH118 - bytes
 
-    given = [os.fsencode(Path(path).absolute()) for path in _listed(paths)]
+    given = [os.fsencode(Path(path).absolute()) for path in one_or_many(paths)]
     roots = tuple(_as_folder(root) for path in given for root in (path, real(path)))
     return lambda video: not roots or any(path.startswith(roots) for path in spellings(video.path))
 

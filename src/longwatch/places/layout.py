@@ -12,7 +12,7 @@ from longwatch.places.overlap import touching
 from longwatch.places.shapes import Kind, Shape, named, title
 from longwatch.places.where import NO_FILE, Where
 from longwatch.places.zonefile import Section, find_file, section_for
-from longwatch.types import StrPath
+from longwatch.types import Outline, StrPath
 from longwatch.wording import counted
 
 _ASKING: tuple[Kind, ...] = ("zone", "line")
@@ -23,7 +23,7 @@ class Layout:
     """Shapes in one video's own pixels.
 
     Attributes:
-        notes: What a zones file did to the question. Videos that were treated alike have equal notes.
+        notes: What a zones file did to the question, and doubts. Videos treated alike have equal notes.
     """
 
     width_px: int
@@ -37,6 +37,11 @@ class Layout:
     @property
     def zone_names(self) -> tuple[str, ...]:
         return tuple(zone.name for zone in self.zones)
+
+    @property
+    def outlines(self) -> tuple[Outline, ...]:
+        kinds = ("zone", self.zones), ("ignore", self.ignore), ("line", self.lines)
+        return tuple(Outline(kind, one.name, one.points_xy) for kind, some in kinds for one in some)
 
     @property
     def directions(self) -> dict[str, tuple[str, str]]:
@@ -89,7 +94,7 @@ def layout_for(where: Where, video_path: StrPath, width_px: int, height_px: int)
         ignore=shapes["ignore"],
         lines=shapes["line"],
         min_duration_seconds=where.min_duration_seconds,
-        notes=notes,
+        notes=(*notes, *(shape.doubt for some in shapes.values() for shape in some if shape.doubt)),
     )
 
 

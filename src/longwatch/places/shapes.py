@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from longwatch.types import Box
 from longwatch.wording import printable
 
 Kind = Literal["zone", "ignore", "line"]
@@ -26,11 +27,13 @@ class Shape:
     Attributes:
         points_xy: In source pixels as displayed. A rectangle has all four corners.
         origin: Where it was read, as in "zones.txt, line 7", for messages.
+        doubt: A sentence for the user, if it may have been meant otherwise.
     """
 
     name: str
     points_xy: tuple[Point, ...]
     origin: str = field(default="", compare=False, repr=False)
+    doubt: str = field(default="", compare=False, repr=False)
 
 
 def shapes_of(kind: Kind, given: object) -> tuple[Shape, ...]:
@@ -85,7 +88,9 @@ def _brief(text: str) -> str:
 
 
 def _unpacked(value: object, depth: int = 3) -> object:
-    """Arrays, tuples and generators as lists, down to the numbers of the points of several shapes."""
+    """Arrays, tuples and generators as lists, down to the numbers of the points of several shapes. A Box as corners."""
+    if isinstance(value, Box):
+        return [value.x, value.y, value.x + value.w, value.y + value.h]
     if depth and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return [_unpacked(part, depth - 1) for part in value]
     return value
@@ -102,10 +107,23 @@ def _checked(kind: Kind, name: str, value: object) -> Shape:
         if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
             raise ValueError(f"needs a name of at most {MAX_NAME_CHARACTERS} printable characters.")
         points = _points(value)
-        return Shape(name, _line(points) if kind == "line" else _polygon(points))
+        if kind == "line":
+            return Shape(name, _line(points))
+        return Shape(name, _polygon(points), doubt=_doubt(title(kind, name), points))
     except ValueError as error:
         subject = title(kind, name or (value.strip() if isinstance(value, str) else ""))
         raise ValueError(f"{subject} {error}") from None
+
+
+def _doubt(subject: str, points: list[Point]) -> str:
+    """Corners are seldom given right to left or bottom to top, and a corner and a size often look so."""
+    (x, y), (w, h), *more = points
+    if more or (w > x and h > y) or min(w, h) <= 0:
+        return ""
+    return (
+        f"{subject} was taken as two corners. If {x:g},{y:g},{w:g},{h:g} is X,Y,W,H, "
+        f"give {x:g},{y:g},{x + w:g},{y + h:g}."
+    )
 
 
 def _points(value: object) -> list[Point]:

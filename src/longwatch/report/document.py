@@ -12,6 +12,7 @@ import numpy as np
 
 from longwatch.errors import OutputError
 from longwatch.files import check_writable
+from longwatch.labels.faults import abridged
 from longwatch.labels.read import read_labels
 from longwatch.labels.write import write_files
 from longwatch.metrics.scope import is_detection
@@ -24,7 +25,7 @@ from longwatch.pipeline.shots import group_rows
 from longwatch.report.cameras import Cameras, wall_at_position
 from longwatch.report.columns import Columns
 from longwatch.report.hours import tally_hours
-from longwatch.report.losses import abridged, losses_of
+from longwatch.report.losses import losses_of
 from longwatch.report.pages import colour_of, render
 from longwatch.report.pictures import Pictures, inline
 from longwatch.report.scores import summary
@@ -110,7 +111,10 @@ def report(
         "report.html",
         title=title or (Path(events).name if isinstance(events, str | Path) else "Events"),
         recorded=_recorded(cameras),
-        zones=sorted({zone for row in results if (zone := row.extra.get("zone"))}),
+        zones=sorted(
+            {zone for row in results if (zone := row.extra.get("zone"))}
+            | {one.name for reading in results.account for one in reading.outlines if one.kind == "zone"}
+        ),
         n_cameras=len(set(cameras.camera_of[cameras.durations_seconds > 0].tolist())),
         n_videos=len(cameras.readings),
         n_events=int(first.sum()),

@@ -1,20 +1,30 @@
 """Where in a camera's picture the events were."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from longwatch.geometry import Extents
 from longwatch.report.thumbnails import jpeg
+from longwatch.types import Outline
+from longwatch.video.drawing import CAPTION_COLOUR, draw_tag
 from longwatch.video.recode import Picture
 
 _SIDE_PX = 800
 _NO_PICTURE_GREY = 60
+_OUTLINE_BGR = {"zone": (74, 213, 255), "line": (255, 227, 74)}
+"""As on the review page."""
+_IGNORED_BGR = (225, 225, 225)
 
 
-def heat_map(volumes: Extents, picture: Picture | None) -> tuple[bytes, int]:
+def heat_map(volumes: Extents, picture: Picture | None, outlines: Sequence[Outline]) -> tuple[bytes, int]:
     """A JPEG of how many of the boxes cover each spot, over the picture if there is one; and the greatest count."""
     corners = volumes[:, :, 1:]
-    size_px = np.array(picture.shape[:2]) if picture is not None else corners.max(axis=(0, 1)).clip(1) * 1.05
+    reach_px = np.vstack([corners.reshape(-1, 2), *(np.fliplr(one.points_xy) for one in outlines)]).max(
+        axis=0
+    )
+    size_px = np.array(picture.shape[:2]) if picture is not None else reach_px.clip(1) * 1.05
     zoom = _SIDE_PX / size_px.max()
     height, width = (size_px * zoom).round().clip(1).astype(int).tolist()
     (top, left), (bottom, right) = (
@@ -30,4 +40,14 @@ def heat_map(volumes: Extents, picture: Picture | None) -> tuple[bytes, int]:
         ground[:] = 0.8 * cv2.resize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (width, height))
     colours = cv2.applyColorMap((70 + 185 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
     opacity = 0.55 * np.sqrt(heat.clip(0))[..., None]
-    return jpeg((opacity * colours + (1 - opacity) * ground[..., None]).astype(np.uint8)), int(counts.max())
+    drawn = (opacity * colours + (1 - opacity) * ground[..., None]).astype(np.uint8)
+    _draw_outlines(drawn, outlines, zoom)
+    return jpeg(drawn), int(counts.max())
+
+
+def _draw_outlines(picture: Picture, outlines: Sequence[Outline], zoom: float) -> None:
+    for kind, name, points_xy in outlines:
+        points = (np.array(points_xy) * zoom).round().clip(-(2**20), 2**20).astype(np.int32)
+        left, top = min(points.tolist(), key=lambda point: point[::-1])
+        cv2.polylines(picture, [points], True, _OUTLINE_BGR.get(kind, _IGNORED_BGR), 2, cv2.LINE_AA)
+        draw_tag(picture, "ignored" if kind == "ignore" else name, (left, top), CAPTION_COLOUR)

@@ -1,6 +1,6 @@
 """What could not be read, as lines for a page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from longwatch.types import Results
 
@@ -10,8 +10,3 @@ def losses_of(results: Results) -> Iterator[str]:
     for reading in results.account:
         for start, end, reason in reading.unread:
             yield f"{reading.video}: {start:.1f} s to {end:.1f} s, because {reason}."
-
-
-def abridged(lines: Iterable[str], most: int) -> list[str]:
-    found = list(lines)
-    return [*found[:most], f"And {len(found) - most:,} more."] if found[most:] else found

@@ -72,16 +72,23 @@ class Pictures:
         return cards
 
     def heat_maps(self, events: Columns) -> list[tuple[str, str, int, int]]:
-        """For the busiest cameras: the name, the picture, the events with a box, and the most on one spot."""
-        events, maps = events[~np.isnan(events.volumes[:, 0, 1])], []
+        """For the busiest cameras: the name, the picture, the events with a box, and the most on one spot.
+
+        A camera with outlines is shown without events too, since a misplaced zone may be why it has none.
+        """
+        events, maps, readings = events[~np.isnan(events.volumes[:, 0, 1])], [], self._cameras.readings
         camera_of = self._cameras.camera_of[events.videos]
-        for camera, count in sorted(Counter(camera_of.tolist()).most_common(_MOST_HEAT_MAPS)):
+        outlined = {int(self._cameras.camera_of[n]): n for n, one in enumerate(readings) if one.outlines}
+        counts = Counter(dict.fromkeys(outlined, 0))
+        counts.update(camera_of.tolist())
+        for camera, count in sorted(counts.most_common(_MOST_HEAT_MAPS)):
             ours, ground = events[camera_of == camera], None
             # The last video is the likeliest not to have been overwritten.
-            (footage,) = self._library.open([self._cameras.readings[ours.videos.max()].video], self._raw_fps)
+            last = readings[ours.videos.max() if count else outlined[camera]]
+            (footage,) = self._library.open([last.video], self._raw_fps)
             with suppress(VideoError):
                 ground = next(read_pictures(footage.path, footage.plan, [0])) if footage.plan else None
-            picture, most = heat_map(ours.volumes, ground)
+            picture, most = heat_map(ours.volumes, ground, last.outlines)
             maps.append((self._cameras.names[camera], inline(picture, "jpeg"), count, most))
         return maps
 

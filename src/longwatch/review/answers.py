@@ -16,11 +16,11 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from longwatch.errors import OptionError, VideoError
+from longwatch.labels.faults import abridged
 from longwatch.pipeline.models import AnyModel
 from longwatch.pipeline.teaching import UNNAMED, span_of
 from longwatch.places.shapes import Kind, shape_of
 from longwatch.report.cameras import CAMERA_SECONDS
-from longwatch.report.losses import abridged
 from longwatch.report.pages import colour_of, render
 from longwatch.report.thumbnails import thumbnail
 from longwatch.review.asking import Asked, event_from, filter_from, id_from, span_from, video_from
@@ -137,6 +137,8 @@ class Answers:
         cameras = self._desk.standing().catalog.cameras
         into = float(asked["position"]) - cameras.positions_seconds
         for number in np.flatnonzero((into >= 0) & (into < cameras.durations_seconds)):
+            if error := cameras.readings[number].error:
+                raise VideoError(error)
             return {"video": video_key(cameras.readings[number].video), "seconds": float(into[number])}
         raise VideoError("There is no readable video at that time.")
 
@@ -146,9 +148,6 @@ class Answers:
         plan, number = footage.plan, catalog.cameras.numbers[video]
         assert plan
         layout = self._desk.layout(video) if catalog.cameras.camera_of[number] in catalog.layouts else None
-        shapes = (
-            zip(get_args(Kind), (layout.zones, layout.ignore, layout.lines), strict=True) if layout else ()
-        )
         return {
             "name": catalog.cameras.video_names[number],
             "size": (plan.width_px, plan.height_px),
@@ -156,9 +155,8 @@ class Answers:
             "duration": plan.duration_seconds,
             "unread": [*plan.unread, *catalog.cameras.readings[number].unread],
             "shapes": [
-                {"kind": kind, "name": one.name, "points": one.points_xy}
-                for kind, some in shapes
-                for one in some
+                {"kind": kind, "name": name, "points": points}
+                for kind, name, points in (layout.outlines if layout else ())
             ],
         }
 

@@ -82,7 +82,8 @@ class Catalog:
         self.videos = {video_key(video): video for video in self.cameras.numbers}
         self.layouts: dict[int, Layout] = {}
         for camera, numbers in enumerate(self.cameras.members):
-            if layout := layout_of(self.cameras.readings[numbers[-1]].video):
+            readable = [one.video for n in numbers if not (one := self.cameras.readings[n]).error]
+            if readable and (layout := layout_of(readable[-1])):
                 self.layouts[camera] = layout
         self.guesses, self.similar = (
             self._heeded(Columns.of(some, self.cameras)) for some in (guesses, similar)

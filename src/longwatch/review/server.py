@@ -21,7 +21,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from longwatch.clock.when import When
-from longwatch.errors import LongwatchError, OptionError
+from longwatch.errors import LongwatchError, OptionError, require_type
 from longwatch.events.model import Model
 from longwatch.labels.paths import absolute
 from longwatch.labels.read import read_labels
@@ -36,7 +36,8 @@ from longwatch.review.asking import Asked
 from longwatch.review.desk import Desk, found_path, model_path
 from longwatch.review.guard import Guard
 from longwatch.review.learning import Searcher
-from longwatch.types import Event, Results, StrPath
+from longwatch.runner import runner_for
+from longwatch.types import Event, Results, StrPath, one_or_many
 from longwatch.wording import printable
 
 USUAL_LABELS = "longwatch-labels.csv"
@@ -106,9 +107,12 @@ def review(
     The other arguments are as for `detect`.
 
     Raises:
-        LongwatchError: A file cannot be read, `labels` cannot be written, or the port is taken.
+        LongwatchError: A file cannot be read, `labels` cannot be written, the port is taken, or the
+            cluster cannot be reached.
     """
-    roots = [absolute(Path(path)) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    require_type(When, when=when)
+    require_type(People, people=people)
+    roots = [absolute(Path(path)) for path in one_or_many(paths)]
     labels, when = absolute(Path(labels)), when or When()
     if not roots or not 0 <= port < 2**16:
         raise OptionError("Give at least one video or folder, and a port from 0 to 65535.")
@@ -125,6 +129,8 @@ def review(
         found = events if isinstance(events, Results) else Results(tuple(events))
     kind = kind or ("groups" if loaded and not isinstance(loaded, Model) else "events")
     searcher = Searcher(when=when, kind=kind, people=people, index=index, jobs=jobs, cluster=cluster)
+    with runner_for(jobs, cluster):  # a cluster that cannot be reached is refused now, not on the page
+        pass
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(_listen(port))
         library = cleanup.enter_context(open_library(index, jobs, MotionSettings(), None))

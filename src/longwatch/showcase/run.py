@@ -18,7 +18,7 @@ from longwatch.pipeline.train import train
 from longwatch.report.document import report
 from longwatch.showcase.drawing import write_annotated_video, write_contact_sheet
 from longwatch.showcase.scene import render_crowd, render_scene
-from longwatch.types import Progress, Results, StrPath
+from longwatch.types import Progress, Results, StrPath, or_silent
 
 _README = """\
 Made by `longwatch demo`. The footage is rendered, so its scores say nothing about real video.
@@ -61,7 +61,7 @@ def demo(
     """
     if kind == "groups":
         require_extra("--kind groups")
-    out, tell = Path(folder).absolute(), progress or (lambda *_: None)
+    out, tell = Path(folder).absolute(), or_silent(progress)
     readme = out / "README.txt"
     if (
         out.is_dir()
