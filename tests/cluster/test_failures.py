@@ -107,11 +107,12 @@ def test_a_chunk_that_kills_every_worker(pair, start, yard):
     assert [worker.wait(10) for worker in pair.workers] == [9, 9]
 
 
-def test_an_unreachable_scheduler(start, yard):
+@pytest.mark.parametrize("command", [["scan"], ["review", "--no-browser"]], ids=["scan", "review"])
+def test_an_unreachable_scheduler(command, start, yard):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unheard.getsockname()[1]}"
-        line = refusal(start("scan", yard, "--cluster", address))
+        line = refusal(start(*command, yard, "--cluster", address))
     assert f"--cluster {address}: no Dask scheduler can be reached" in line
 
 
