@@ -70,3 +70,8 @@ def test_to_classify_an_event_without_times_is_its_video(model, watched):
     assert longwatch.classify(model, replace(named, box=None)).events == (named,)
     with pytest.raises(longwatch.LabelError, match="past the end"):
         longwatch.classify(model, replace(whole, start_seconds=900, end_seconds=901))
+
+
+def test_a_group_model_classifies_whole_clips_only(group_model, watched):
+    with pytest.raises(longwatch.OptionError, match="whole clips"):
+        longwatch.classify(group_model, watched.events)
