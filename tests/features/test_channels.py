@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from longwatch.features.channels import ESURF, HOF, HOG3D, N_CHANNELS, cell_channels
-from longwatch.features.descriptors import COLUMNS, LAYOUTS, UNIT_LEVELS, describe
+from longwatch.features.channels import ESURF, HOF, HOG3D, N_CHANNELS, cell_change, cell_channels
+from longwatch.features.descriptors import COLUMNS, LAYOUTS, UNIT_LEVELS, covered_cells, describe
 from longwatch.features.flips import BACKWARDS, MIRROR, UPSIDE_DOWN, flipped_columns
 from longwatch.features.settings import CELL_PX, CELL_STEPS, SUPPORT_CELLS, SUPPORT_TIME_CELLS
 from tests.motion.shapes import texture
@@ -22,8 +22,12 @@ ICOSAHEDRON_XYT = np.array(
 ) / np.sqrt(3)
 
 
-def channels_of(crops):
-    return cell_channels(np.ascontiguousarray(crops), np.arange(len(crops), dtype=np.float32), N_SLICES)[0]
+def channels_of(crops, wanted=None):
+    crops, times_steps = np.ascontiguousarray(crops), np.arange(len(crops), dtype=np.float32)
+    change = cell_change(crops, times_steps, N_SLICES)
+    return cell_channels(
+        crops, times_steps, change, np.ones(change.shape, bool) if wanted is None else wanted
+    )
 
 
 def drifting(dy, dx):
@@ -89,7 +93,9 @@ def test_a_still_picture_has_no_motion_in_any_channel():
 
 
 @pytest.mark.parametrize("support", SUPPORT_CELLS)
-@pytest.mark.parametrize("corner", [(1, 2, 3), (-2, -3, 12)], ids=["inside", "over the edge"])
+@pytest.mark.parametrize(
+    "corner", [(1, 2, 3), (-2, -3, 12), (4, 12, -4)], ids=["inside", "over the edge", "over the end"]
+)
 def test_a_descriptor_is_the_square_root_of_its_cells_shares(corner, support):
     channels = (
         np.random.default_rng(0).random((N_SLICES + 2, N_CELLS, N_CELLS, N_CHANNELS), np.float32) ** 8 * 50
@@ -111,6 +117,18 @@ def test_a_descriptor_is_the_square_root_of_its_cells_shares(corner, support):
         )
         expected = UNIT_LEVELS * np.sqrt(means / (means.sum() + layout.softening))
         np.testing.assert_allclose(values[COLUMNS[name]], expected, atol=0.501, err_msg=name)
+
+
+@pytest.mark.parametrize("side_px", [42, SIDE_PX], ids=["where flow picks its own scales", "larger"])
+@pytest.mark.parametrize("first_slice", [-2, 2])
+def test_descriptors_need_only_the_cells_that_they_cover(side_px, first_slice):
+    crops = drifting(1, 2)[:, :side_px, :side_px]
+    corners, supports = np.array([[first_slice, -2, 1], [first_slice, 7, 8]]), np.array(SUPPORT_CELLS)
+    whole = channels_of(crops)
+    covered = covered_cells(whole.shape[:3], corners, supports)
+    part = channels_of(crops, covered)
+    assert whole[~covered].any() and not part[~covered].any()
+    np.testing.assert_array_equal(describe(part, corners, supports), describe(whole, corners, supports))
 
 
 @pytest.mark.parametrize("axis", [BACKWARDS, UPSIDE_DOWN, MIRROR])

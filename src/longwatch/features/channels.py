@@ -30,8 +30,12 @@ _AXES_XYT = np.array(
     ],
     np.float32,
 ) / np.float32(3**0.5)
+_N_AXES = len(_AXES_XYT)
 _NEIGHBOUR_COSINE = np.float32(5**0.5 / 3)
 _STILL_PX_PER_STEP = np.float32(0.2)
+_BATCH = 64
+_X, _Y, _T, _N_LANES = (_BATCH * (N_CHANNELS + row) for row in range(4))
+"""Lanes are rows of _BATCH, end to end: a sum for each channel, then from these places on, the pixels at hand."""
 
 
 def flipped_channels(axis: int) -> NDArray[np.intp]:
@@ -45,36 +49,47 @@ def flipped_channels(axis: int) -> NDArray[np.intp]:
     return channels
 
 
-def cell_channels(
+def cell_change(
     crops: NDArray[np.uint8], times_steps: NDArray[np.float32], n_slices: int
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Return the channels (t, y, x, channel) of each cell, and its change (t, y, x): over 1 where it moves.
-
-    What has not moved within half a second is left out, so that a model does not learn the scenery.
+) -> NDArray[np.float32]:
+    """Return the change (t, y, x) of each cell: over 1 where it moves.
 
     Args:
         crops: (frames, height, width), whole cells.
         times_steps: When each frame was taken, from the start of the first slice of cells.
     """
-    shape = (n_slices, crops.shape[1] // CELL_PX, crops.shape[2] // CELL_PX)
-    channels, change = np.zeros((*shape, N_CHANNELS), np.float32), np.zeros(shape, np.float32)
+    change = np.zeros((n_slices, crops.shape[1] // CELL_PX, crops.shape[2] // CELL_PX), np.float32)
     pairs = _pairs_of_slices(times_steps, n_slices)
     _add_change(crops, times_steps, pairs, change)
     # Most cells rest at some moment, and their calmest slice is some 60% of the mean change that noise makes.
     calmest = change[pairs[:, 0] < pairs[:, 1]].min(axis=0, initial=np.inf).ravel()
     change /= np.clip(2.6 * np.partition(calmest, len(calmest) // 4)[len(calmest) // 4], *_MOVING_LEVELS)
-    visibility = _visibility(change)
+    return change
+
+
+def cell_channels(
+    crops: NDArray[np.uint8],
+    times_steps: NDArray[np.float32],
+    change: NDArray[np.float32],
+    wanted: NDArray[np.bool_],
+) -> NDArray[np.float32]:
+    """Return the channels (t, y, x, channel) of each wanted cell, and zeros for the others.
+
+    What has not moved within half a second is left out, so that a model does not learn the scenery.
+    """
+    channels, visibility = np.zeros((*change.shape, N_CHANNELS), np.float32), _visibility(change)
     flow_method = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow_method.setFinestScale(1)
     flow_method.setGradientDescentIterations(8)
-    for t, (first, stop) in enumerate(pairs):
-        if first < stop and visibility[t].any():
-            # One flow field a slice: it costs more than all the other channels together.
-            flow = np.asarray(flow_method.calc(crops[first], crops[first + 1], None), np.float32)  # type: ignore[call-overload]
-            _add_slice(
-                crops[first : stop + 1], times_steps[first : stop + 1], flow, visibility[t], channels[t]
-            )
-    return channels, change
+    # Only the last slices can be spared: on small pictures, the method's first call changes its scales.
+    n_slices = np.flatnonzero(wanted.any(axis=(1, 2))).max(initial=-1) + 1
+    pairs, weights = _pairs_of_slices(times_steps, n_slices), visibility * wanted
+    for t in np.flatnonzero((pairs[:, 0] < pairs[:, 1]) & visibility[:n_slices].any(axis=(1, 2))).tolist():
+        first, stop = pairs[t].tolist()
+        # One flow field a slice: it costs more than all the other channels together.
+        flow = np.asarray(flow_method.calc(crops[first], crops[first + 1], None), np.float32)  # type: ignore[call-overload]
+        _add_slice(crops[first : stop + 1], times_steps[first : stop + 1], flow, weights[t], channels[t])
+    return channels
 
 
 def _pairs_of_slices(times_steps: NDArray[np.float32], n_slices: int) -> NDArray[np.intp]:
@@ -118,84 +133,103 @@ def _add_slice(
     crops: NDArray[np.uint8],
     times_steps: NDArray[np.float32],
     flow: NDArray[np.float32],
-    visibility: NDArray[np.float32],
+    weights: NDArray[np.float32],
     cells: NDArray[np.float32],
 ) -> None:
-    """Fill one slice of cells. Visible pixels are first packed, so that the loops over them vectorise."""
-    rows, columns = np.nonzero(visibility)
-    n_cells, n_pairs = len(rows), len(crops) - 1
-    height, width = crops.shape[1:]
-    sums = np.zeros((N_CHANNELS, n_cells), np.float32)
-    packed = np.empty((3, n_cells), np.float32)
-    haar = np.zeros((3, n_cells), np.float32)
-    strengths = np.empty((len(_AXES_XYT) + 2, n_cells), np.float32)
-    for dy in range(CELL_PX):
-        for dx in range(CELL_PX):
-            for pair in range(n_pairs):
-                before, after = crops[pair], crops[pair + 1]
-                rate = np.float32(0.5 / min(max(times_steps[pair + 1] - times_steps[pair], 0.75), 1.25))
-                for i in range(n_cells):
-                    y, x = rows[i] * CELL_PX + dy, columns[i] * CELL_PX + dx
-                    up, down, left, right = (
-                        max(y - 1, 0),
-                        min(y + 1, height - 1),
-                        max(x - 1, 0),
-                        min(x + 1, width - 1),
-                    )
-                    across = (
-                        np.int32(before[y, right])
-                        + np.int32(after[y, right])
-                        - np.int32(before[y, left])
-                        - np.int32(after[y, left])
-                    )
-                    along = (
-                        np.int32(before[down, x])
-                        + np.int32(after[down, x])
-                        - np.int32(before[up, x])
-                        - np.int32(after[up, x])
-                    )
-                    packed[0, i], packed[1, i] = np.float32(0.25) * across, np.float32(0.25) * along
-                    packed[2, i] = rate * (np.int32(after[y, x]) - np.int32(before[y, x]))
-                _add_orientations(packed, strengths, sums[_HOG3D_FIRST:_ESURF_FIRST])
-                # Summed over the cell, differences telescope into the difference of two adjacent boxes.
-                for axis in range(3):
-                    for i in range(n_cells):
-                        haar[axis, i] += packed[axis, i]
-            flow_rate = np.float32(n_pairs / max(times_steps[1] - times_steps[0], 0.25))
-            for i in range(n_cells):
-                y, x = rows[i] * CELL_PX + dy, columns[i] * CELL_PX + dx
-                u, v = flow[y, x, 0] * flow_rate, flow[y, x, 1] * flow_rate
-                sums[0 if u > 0 else 1, i] += abs(u)
-                sums[2 if v > 0 else 3, i] += abs(v)
-                sums[4, i] += max(_STILL_PX_PER_STEP * n_pairs - abs(u) - abs(v), 0)
-    for i in range(n_cells):
-        for axis in range(3):
-            sums[_ESURF_FIRST + 2 * axis + (haar[axis, i] < 0), i] = abs(haar[axis, i])
-        weight = visibility[rows[i], columns[i]] / (CELL_PX**2 * n_pairs)
-        for channel in range(N_CHANNELS):
-            cells[rows[i], columns[i], channel] = sums[channel, i] * weight
+    """Fill the cells of one slice that have a weight.
+
+    They are taken in batches, and one pixel of each is laid side by side, so that the loops over them vectorise.
+    """
+    rows, columns = np.nonzero(weights)
+    n_pairs, width = len(crops) - 1, crops.shape[2]
+    totals, differences = _totals_and_differences(crops)
+    flow_rate = np.float32(n_pairs / max(times_steps[1] - times_steps[0], 0.25))
+    corners, flows = ((rows * width + columns) * CELL_PX).astype(np.uint64), flow.ravel()
+    rimmed_corners = ((rows * (width + 2) + columns) * CELL_PX).astype(np.uint64)
+    lanes = np.empty(_N_LANES, np.float32)
+    for first in range(0, len(rows), _BATCH):
+        batch, rimmed_batch = corners[first : first + _BATCH], rimmed_corners[first : first + _BATCH]
+        lanes[:] = 0
+        for dy in range(CELL_PX):
+            for dx in range(CELL_PX):
+                for pair in range(n_pairs):
+                    middle = (dy + 1) * (width + 2) + dx + 1
+                    left, right = totals[pair, middle - 1 :], totals[pair, middle + 1 :]
+                    up, down = totals[pair, middle - width - 2 :], totals[pair, middle + width + 2 :]
+                    difference = differences[pair, middle:]
+                    for i in range(len(batch)):
+                        at = rimmed_batch[i]
+                        lanes[_X + i] = np.int32(right[at] - left[at])
+                        lanes[_Y + i] = np.int32(down[at] - up[at])
+                        lanes[_T + i] = difference[at]
+                    rate = 0.5 / min(max(times_steps[pair + 1] - times_steps[pair], 0.75), 1.25)
+                    _add_gradients(lanes, np.float32(rate))
+                across, along = flows[2 * (dy * width + dx) :], flows[2 * (dy * width + dx) + 1 :]
+                for i in range(len(batch)):
+                    at = batch[i] + batch[i]
+                    lanes[_X + i], lanes[_Y + i] = across[at], along[at]
+                _add_flow(lanes, flow_rate, np.float32(_STILL_PX_PER_STEP * n_pairs))
+        for channel in range(_ESURF_FIRST, N_CHANNELS, 2):
+            _part_by_sign(lanes, channel)
+        for i in range(len(batch)):
+            row, column = rows[first + i], columns[first + i]
+            cell, weight = cells[row, column], np.float32(weights[row, column] / (CELL_PX**2 * n_pairs))
+            for channel in range(N_CHANNELS):
+                cell[channel] = lanes[channel * _BATCH + i] * weight
 
 
 @kernel
-def _add_orientations(
-    gradients: NDArray[np.float32], scratch: NDArray[np.float32], sums: NDArray[np.float32]
-) -> None:
-    """Kläser's quantisation: share each gradient's length among the axes that lie near it."""
-    gx, gy, gt, lengths, totals = gradients[0], gradients[1], gradients[2], scratch[-1], scratch[-2]
-    for i in range(len(gx)):
-        lengths[i] = np.sqrt(gx[i] * gx[i] + gy[i] * gy[i] + gt[i] * gt[i])
-        totals[i] = np.float32(1e-9)
-    for axis in range(len(sums)):
-        px, py, pt = _AXES_XYT[axis, 0], _AXES_XYT[axis, 1], _AXES_XYT[axis, 2]
-        shares = scratch[axis]
-        for i in range(len(gx)):
-            shares[i] = max(
-                abs(px * gx[i] + py * gy[i] + pt * gt[i]) - _NEIGHBOUR_COSINE * lengths[i], np.float32(0)
-            )
-            totals[i] += shares[i]
-    for i in range(len(gx)):
-        lengths[i] /= totals[i]
-    for axis in range(len(sums)):
-        shares, total = scratch[axis], sums[axis]
-        for i in range(len(gx)):
-            total[i] += shares[i] * lengths[i]
+def _totals_and_differences(crops: NDArray[np.uint8]) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+    """Of each pair of frames, flattened, with a rim of one pixel in which the totals repeat their edge."""
+    n_pairs, height, width = len(crops) - 1, crops.shape[1], crops.shape[2]
+    totals = np.empty((n_pairs, height + 2, width + 2), np.int16)
+    differences = np.empty_like(totals)
+    for pair in range(n_pairs):
+        for y in range(height + 2):
+            source = min(max(y - 1, 0), height - 1)
+            before, after = crops[pair, source], crops[pair + 1, source]
+            total, difference = totals[pair, y], differences[pair, y]
+            for x in range(width):
+                total[x + 1] = np.int16(after[x]) + np.int16(before[x])
+                difference[x + 1] = np.int16(after[x]) - np.int16(before[x])
+            total[0], total[width + 1] = total[1], total[width]
+    return totals.reshape(n_pairs, -1), differences.reshape(n_pairs, -1)
+
+
+@kernel
+def _add_gradients(lanes: NDArray[np.float32], time_rate: np.float32) -> None:
+    for i in range(_BATCH):
+        gx, gy = np.float32(0.25) * lanes[_X + i], np.float32(0.25) * lanes[_Y + i]
+        gt = time_rate * lanes[_T + i]
+        # Summed over the cell, differences telescope into the difference of two adjacent boxes.
+        lanes[_ESURF_FIRST * _BATCH + i] += gx
+        lanes[(_ESURF_FIRST + 2) * _BATCH + i] += gy
+        lanes[(_ESURF_FIRST + 4) * _BATCH + i] += gt
+        # Kläser's quantisation: share the gradient's length among the axes that lie near it.
+        length, total = np.sqrt(gx * gx + gy * gy + gt * gt), np.float32(1e-9)
+        for axis in range(_N_AXES):
+            total += _share(axis, gx, gy, gt, length)
+        scale = length / total
+        for axis in range(_N_AXES):
+            lanes[(_HOG3D_FIRST + axis) * _BATCH + i] += _share(axis, gx, gy, gt, length) * scale
+
+
+@kernel
+def _share(axis: int, gx: np.float32, gy: np.float32, gt: np.float32, length: np.float32) -> np.float32:
+    along = _AXES_XYT[axis, 0] * gx + _AXES_XYT[axis, 1] * gy + _AXES_XYT[axis, 2] * gt
+    return max(abs(along) - _NEIGHBOUR_COSINE * length, np.float32(0))
+
+
+@kernel
+def _add_flow(lanes: NDArray[np.float32], rate: np.float32, still_px: np.float32) -> None:
+    for i in range(_BATCH):
+        u, v = lanes[_X + i] * rate, lanes[_Y + i] * rate
+        for channel, value in enumerate((u, -u, v, -v, still_px - abs(u) - abs(v))):
+            lanes[channel * _BATCH + i] += max(value, np.float32(0))
+
+
+@kernel
+def _part_by_sign(lanes: NDArray[np.float32], channel: int) -> None:
+    """Move a channel's negative part to the next."""
+    for i in range(channel * _BATCH, (channel + 1) * _BATCH):
+        lanes[i], lanes[i + _BATCH] = max(lanes[i], np.float32(0)), max(-lanes[i], np.float32(0))

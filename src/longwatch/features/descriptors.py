@@ -1,4 +1,4 @@
-"""HOF, HOG3D and ESURF: three grids of cell means round a point, from one integral volume."""
+"""HOF, HOG3D and ESURF: three grids of cell means round a point."""
 
 from typing import Literal, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
-from longwatch.features.channels import ESURF, HOF, HOG3D
+from longwatch.features.channels import ESURF, HOF, HOG3D, N_CHANNELS
 from longwatch.features.settings import SUPPORT_TIME_CELLS
 
 DescriptorName = Literal["hof", "hog3d", "esurf"]
@@ -28,10 +28,11 @@ class Layout(NamedTuple):
         return (*self.grid_tyx, self.channels.stop - self.channels.start)
 
 
+_PHASES, _GRID = 2, 3
 LAYOUTS: dict[DescriptorName, Layout] = {
-    "hof": Layout(HOF, (1, 3, 3), 1.0),
-    "hog3d": Layout(HOG3D, (2, 3, 3), 10.0),
-    "esurf": Layout(ESURF, (1, 3, 3), 10.0),
+    "hof": Layout(HOF, (1, _GRID, _GRID), 1.0),
+    "hog3d": Layout(HOG3D, (_PHASES, _GRID, _GRID), 10.0),
+    "esurf": Layout(ESURF, (1, _GRID, _GRID), 10.0),
 }
 _STOPS = np.cumsum([np.prod(layout.shape) for layout in LAYOUTS.values()]).tolist()
 COLUMNS = {name: slice(start, stop) for name, start, stop in zip(LAYOUTS, [0, *_STOPS], _STOPS, strict=False)}
@@ -39,26 +40,39 @@ N_VALUES: int = _STOPS[-1]
 UNIT_LEVELS = 32
 """A descriptor of length 1 is stored at this length. Coarse levels compress well, and measure no worse."""
 
+_VECTOR = 8
+_PADDED_CHANNELS = N_CHANNELS + -N_CHANNELS % _VECTOR
+_PARTS = tuple(
+    (COLUMNS[name].start, COLUMNS[name].stop, layout.softening) for name, layout in LAYOUTS.items()
+)
+_BOXES = np.arange(_PHASES * _GRID * _GRID * _PADDED_CHANNELS, dtype=np.uint16).reshape(
+    _PHASES, _GRID, _GRID, -1
+)
+_SOURCES = np.hstack(
+    [_BOXES[..., one.channels].reshape(_PHASES // one.grid_tyx[0], -1)[[0, -1]] for one in LAYOUTS.values()]
+)
+"""Per value, two places among a point's sums: a box in both phases, or the same one twice."""
+
 
 def describe(
     channels: NDArray[np.float32], corners_tyx: NDArray[np.intp], supports: NDArray[np.intp]
 ) -> NDArray[np.uint8]:
     """Describe boxes of cells, given each one's low corner and width. Cells outside the crop count as empty."""
-    integral = _integrate(channels)
     values = np.empty((len(supports), N_VALUES), np.uint8)
-    for name, (chosen, grid_tyx, softening) in LAYOUTS.items():
-        _pool(
-            integral,
-            corners_tyx,
-            supports,
-            chosen.start,
-            chosen.stop,
-            grid_tyx,
-            softening,
-            values,
-            COLUMNS[name].start,
-        )
+    _describe(channels, corners_tyx, supports, values)
     return values
+
+
+@kernel
+def covered_cells(
+    shape: tuple[int, ...], corners_tyx: NDArray[np.intp], supports: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """The cells that `describe` reads."""
+    covered = np.zeros(shape, np.bool_)
+    for point, side in enumerate(supports):
+        t, y, x = corners_tyx[point]
+        covered[max(t, 0) : t + SUPPORT_TIME_CELLS, max(y, 0) : y + side, max(x, 0) : x + side] = True
+    return covered
 
 
 def flow_of(values: NDArray[np.uint8]) -> NDArray[np.float64]:
@@ -69,67 +83,61 @@ def flow_of(values: NDArray[np.uint8]) -> NDArray[np.float64]:
 
 
 @kernel
-def _integrate(channels: NDArray[np.float32]) -> NDArray[np.float64]:
-    n_t, n_y, n_x, n_channels = channels.shape
-    integral = np.zeros((n_t + 1, n_y + 1, n_x + 1, n_channels))
-    plane, running = np.empty((n_x, n_channels)), np.empty(n_channels)
-    for t in range(n_t):
-        plane[:] = 0
-        for y in range(n_y):
-            running[:] = 0
-            for x in range(n_x):
-                for c in range(n_channels):
-                    running[c] += channels[t, y, x, c]
-                    plane[x, c] += running[c]
-                    integral[t + 1, y + 1, x + 1, c] = integral[t, y + 1, x + 1, c] + plane[x, c]
-    return integral
+def _describe(
+    channels: NDArray[np.float32],
+    corners_tyx: NDArray[np.intp],
+    supports: NDArray[np.intp],
+    values: NDArray[np.uint8],
+) -> None:
+    line = np.empty(channels.shape[2] * N_CHANNELS + 2 * _VECTOR, np.float32)
+    sums = np.empty((_PHASES, _GRID, _GRID, _PADDED_CHANNELS), np.float32)
+    flat_sums, means = sums.ravel(), np.empty(N_VALUES, np.float32)
+    for point in range(len(supports)):
+        _sum_boxes(channels, corners_tyx[point], supports[point], line, sums)
+        weight = np.float32(1 / (SUPPORT_TIME_CELLS * (supports[point] // _GRID) ** 2))
+        for column in range(N_VALUES):
+            means[column] = weight * (flat_sums[_SOURCES[0, column]] + flat_sums[_SOURCES[1, column]])
+        for first, stop, softening in _PARTS:
+            total = np.float32(softening)
+            for column in range(np.uint64(first), np.uint64(stop)):
+                total += means[column]
+            # Square roots of shares: the Hellinger kernel, which suits histograms better than their plain length.
+            scale = np.float32(UNIT_LEVELS**2) / total
+            for column in range(np.uint64(first), np.uint64(stop)):
+                values[point, column] = np.uint8(np.sqrt(means[column] * scale) + np.float32(0.5))
 
 
 @kernel
-def _pool(
-    integral: NDArray[np.float64],
-    corners_tyx: NDArray[np.intp],
-    supports: NDArray[np.intp],
-    first_channel: int,
-    stop_channel: int,
-    grid_tyx: tuple[int, int, int],
-    softening: float,
-    values: NDArray[np.uint8],
-    first_column: int,
+def _sum_boxes(
+    channels: NDArray[np.float32],
+    corner_tyx: NDArray[np.intp],
+    support: int,
+    line: NDArray[np.float32],
+    sums: NDArray[np.float32],
 ) -> None:
-    n_t, n_y, n_x = grid_tyx
-    means = np.empty(n_t * n_y * n_x * (stop_channel - first_channel), np.float32)
-    edges = np.empty((3, max(grid_tyx) + 1), np.uint64)
-    for point in range(len(supports)):
-        cell_volume = 1
-        for axis in range(3):
-            side = (supports[point] if axis else SUPPORT_TIME_CELLS) // grid_tyx[axis]
-            cell_volume *= side
-            for i in range(grid_tyx[axis] + 1):
-                edges[axis, i] = min(max(corners_tyx[point, axis] + i * side, 0), integral.shape[axis] - 1)
-        n, total = 0, softening
-        for t in range(n_t):
-            for y in range(n_y):
-                for x in range(n_x):
-                    t0, t1, y0, y1 = edges[0, t], edges[0, t + 1], edges[1, y], edges[1, y + 1]
-                    x0, x1 = edges[2, x], edges[2, x + 1]
-                    for c in range(np.uint64(first_channel), np.uint64(stop_channel)):
-                        late = (
-                            integral[t1, y1, x1, c]
-                            - integral[t1, y1, x0, c]
-                            - integral[t1, y0, x1, c]
-                            + integral[t1, y0, x0, c]
-                        )
-                        early = (
-                            integral[t0, y1, x1, c]
-                            - integral[t0, y1, x0, c]
-                            - integral[t0, y0, x1, c]
-                            + integral[t0, y0, x0, c]
-                        )
-                        means[n] = max(late - early, 0.0) / cell_volume
-                        total += means[n]
-                        n += 1
-        # Square roots of shares: the Hellinger kernel, which suits histograms better than their plain length.
-        scale = np.float32(UNIT_LEVELS**2 / total)
-        for i in range(n):
-            values[point, first_column + i] = np.uint8(np.sqrt(means[i] * scale) + np.float32(0.5))
+    """Sum one point's cells on the finest grid. Points are too few to repay an integral volume.
+
+    Loops run on to a whole number of vectors, which is quicker than stopping short. What they add there is unused.
+    """
+    (n_t, n_y, n_x, _), flat = channels.shape, channels.ravel()
+    depth, side, left = SUPPORT_TIME_CELLS // _PHASES, support // _GRID, corner_tyx[2]
+    inside = _within(left, support, n_x)
+    length = -(-len(inside) * N_CHANNELS // _VECTOR) * _VECTOR
+    sums[:] = 0
+    for phase in range(_PHASES):
+        for row in range(_GRID):
+            line[: length + _VECTOR] = 0
+            for t in _within(corner_tyx[0] + phase * depth, depth, n_t):
+                for y in _within(corner_tyx[1] + row * side, side, n_y):
+                    start = ((t * n_y + y) * n_x + inside.start) * N_CHANNELS
+                    for i in range(np.uint64(min(length, len(flat) - start))):
+                        line[i] += flat[np.uint64(start) + i]
+            for column in range(_GRID):
+                for x in _within(left + column * side, side, n_x):
+                    for i in range(np.uint64(sums.shape[3])):
+                        sums[phase, row, column, i] += line[np.uint64((x - inside.start) * N_CHANNELS) + i]
+
+
+@kernel
+def _within(first: int, count: int, limit: int) -> range:
+    return range(min(max(first, 0), limit), min(max(first + count, 0), limit))

@@ -25,7 +25,9 @@ def rate_cells(
     if detector == "dense":
         # A low-discrepancy sequence: any budget of the best-rated cells is spread evenly, with no lattice.
         t, y, x = np.ogrid[: shape_cells[0], : shape_cells[1], : shape_cells[2]]
-        return np.asarray(1 - (0.8191725 * t + 0.6710436 * y + 0.5497005 * x) % 1, np.float32)
+        turns = 0.8191725 * t + 0.6710436 * y + 0.5497005 * x
+        turns -= np.floor(turns)  # much quicker than `% 1`
+        return np.asarray(1 - turns, np.float32)
     if detector == "harris3d":
         response = harris3d(crops / np.float32(255))
     else:  # judged frame by frame, so one frame a slice is enough

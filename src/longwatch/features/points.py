@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
-from longwatch.features.channels import cell_channels
-from longwatch.features.descriptors import N_VALUES, describe
+from longwatch.features.channels import cell_change, cell_channels
+from longwatch.features.descriptors import N_VALUES, covered_cells, describe
 from longwatch.features.interest import rate_cells
 from longwatch.features.pieces import CORE_STEPS, MARGIN_STEPS, SIZE, Piece
 from longwatch.features.settings import (
@@ -43,35 +43,41 @@ _N_SLICES = (CORE_STEPS + 2 * MARGIN_STEPS) // CELL_STEPS
 def find_points(frames: Iterable[GreyFrame], pieces: Sequence[Piece], settings: FeatureSettings) -> Points:
     """Describe pieces, given in time order, from a stream of frames. Points come in time order too."""
     found = [np.empty(0, POINT)]
-    found += [_describe_piece(*cropped, settings) for cropped in _crop(frames, pieces) if len(cropped[1]) > 1]
+    found += [_describe_piece(crops, settings) for crops in _crop(frames, pieces) if len(crops.pictures) > 1]
     points = np.concatenate(found)
     return points[np.argsort(points["step"], kind="stable")]
 
 
-def _crop(
-    frames: Iterable[GreyFrame], pieces: Sequence[Piece]
-) -> Iterator[tuple[Piece, list[NDArray[np.uint8]], list[float]]]:
-    """Yield each piece with its rescaled crops and their times, as soon as the stream has passed it."""
+class _Crops:
+    """A piece's window on the frames that it needs, and their times in steps from its first."""
+
+    def __init__(self, piece: Piece) -> None:
+        top, left, bottom, right = (cells * CELL_PX for cells in piece.cells_tlbr)
+        self.piece, self._steps, self._window = piece, piece.needed_steps, np.s_[top:bottom, left:right]
+        self.pictures: list[NDArray[np.uint8]] = []
+        self.times_steps: list[float] = []
+
+    def take(self, frame: GreyFrame, pyramid: list[NDArray[np.uint8]]) -> None:
+        """The frame's pyramid is grown as far as is needed."""
+        if frame.step in self._steps:
+            while len(pyramid) <= self.piece.level:
+                pyramid.append(_halve(pyramid[-1]))
+            self.pictures.append(pyramid[self.piece.level][self._window].copy())
+            self.times_steps.append(frame.seconds * STEPS_PER_SECOND - self.piece.first_step)
+
+
+def _crop(frames: Iterable[GreyFrame], pieces: Sequence[Piece]) -> Iterator[_Crops]:
+    """Yield each piece's crops as soon as the stream has passed it."""
     waiting = deque(pieces)
-    filling: deque[tuple[Piece, list[NDArray[np.uint8]], list[float]]] = deque()
+    filling: deque[_Crops] = deque()
     for frame in frames:
         while waiting and waiting[0].first_step <= frame.step:
-            filling.append((waiting.popleft(), [], []))
-        while filling and filling[0][0].last_step < frame.step:
+            filling.append(_Crops(waiting.popleft()))
+        while filling and filling[0].piece.last_step < frame.step:
             yield filling.popleft()
         pyramid = [frame.luma]
-        for piece, crops, times_steps in filling:
-            if frame.step not in piece.needed_steps:
-                continue
-            while len(pyramid) <= piece.level:
-                pyramid.append(_halve(pyramid[-1]))
-            top, left, bottom, right = piece.cells_tlbr
-            crops.append(
-                pyramid[piece.level][
-                    top * CELL_PX : bottom * CELL_PX, left * CELL_PX : right * CELL_PX
-                ].copy()
-            )
-            times_steps.append(frame.seconds * STEPS_PER_SECOND - piece.first_step)
+        for crops in filling:
+            crops.take(frame, pyramid)
     yield from filling
 
 
@@ -83,18 +89,16 @@ def _halve(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     )
 
 
-def _describe_piece(
-    piece: Piece, crops: list[NDArray[np.uint8]], times_steps: list[float], settings: FeatureSettings
-) -> Points:
+def _describe_piece(crops: _Crops, settings: FeatureSettings) -> Points:
+    piece, volume, times = crops.piece, np.array(crops.pictures), np.array(crops.times_steps, np.float32)
     top, left, bottom, right = piece.cells_tlbr
-    volume, times = np.array(crops), np.array(times_steps, np.float32)
     # Whole cells at the picture's edge, and the least that optical flow accepts.
     missing = [
         (0, max(cells * CELL_PX, 18) - px)
         for cells, px in zip((bottom - top, right - left), volume.shape[1:], strict=True)
     ]
     volume = np.pad(volume, [(0, 0), *missing], mode="edge") if np.any(missing) else volume
-    channels, change = cell_channels(volume, times, _N_SLICES)
+    change = cell_change(volume, times, _N_SLICES)
     cell = np.array([CELL_STEPS, CELL_PX << piece.level, CELL_PX << piece.level])
     origin = np.array([piece.first_step, top * cell[1], left * cell[2]])
     subjects_px = _subject_sizes(piece.blobs, origin, cell, change.shape).ravel()
@@ -117,6 +121,7 @@ def _describe_piece(
     points = np.empty(len(chosen), POINT)
     points["step"], points["y_px"], points["x_px"] = (origin + (corners_tyx + sides / 2) * cell).T
     points["scale_px"], points["subject_px"] = supports * cell[1], subjects_px[chosen]
+    channels = cell_channels(volume, times, change, covered_cells(change.shape, corners_tyx, supports))
     points["values"] = describe(channels, corners_tyx, supports)
     return points
 
