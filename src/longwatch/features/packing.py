@@ -4,6 +4,7 @@ A chunk's descriptors are so alike that a few of their principal axes hold all b
 carries its own axes, so the rows owe nothing to a model or to other footage.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _STEP_LEVELS = 1.2
 _LEAST_POINTS = 600
 """Below this, the axes would take more room than they save."""
 _FITTED_POINTS = 6000
+_BLOCK_POINTS = 512
 _PLACE_BYTES = POINT.itemsize - N_VALUES
 _HEAD = np.dtype(POINT.descr[:-1])
 
@@ -32,20 +34,22 @@ def unpack_records(packed: bytes, kind: np.dtype[Any]) -> NDArray[Any]:
 
 
 def _bytes_of(records: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.frombuffer(records.tobytes(), np.uint8).reshape(len(records), records.itemsize)
+    return np.ascontiguousarray(records).view(np.uint8).reshape(len(records), records.itemsize)
 
 
 def pack_points(points: Points, n_axes: int = _N_AXES) -> bytes:
     """A flag, the axes if it is set, and then like bytes together."""
     if len(points) < _LEAST_POINTS:
         return b"\0" + pack_records(points)
-    values = points["values"].astype(np.float32)
-    mean = values.mean(axis=0).astype(np.float16)
-    values -= mean
-    sample = values[:: 1 + len(values) // _FITTED_POINTS]
+    values = points["values"]
+    mean = (values.sum(axis=0, dtype=np.uint32) / len(values)).astype(np.float16)
+    centre = mean.astype(np.float32)
+    sample = values[:: 1 + len(values) // _FITTED_POINTS] - centre
     axes = np.linalg.eigh(sample.T @ sample)[1][:, -n_axes:].T.astype(np.float16)
     # A descriptor's length is bounded, and so its coordinates are: they fit a signed byte.
-    coordinates = np.rint(axes.astype(np.float32) @ values.T / _STEP_LEVELS).astype(np.int8)
+    coordinates, exact_axes = np.empty((n_axes, len(values)), np.int8), axes.astype(np.float32)
+    for block in _blocks(len(values)):
+        coordinates[:, block] = np.rint(exact_axes @ (values[block] - centre).T / _STEP_LEVELS)
     return b"\1" + b"".join(
         part.tobytes() for part in (mean, axes, _bytes_of(points)[:, :_PLACE_BYTES].T, coordinates)
     )
@@ -69,8 +73,13 @@ def unpack_points(packed: bytes, n_axes: int = _N_AXES) -> Points:
         return heads
     rows = np.empty((len(heads), POINT.itemsize), np.uint8)
     rows[:, :_PLACE_BYTES] = _bytes_of(heads)
-    for first in range(0, len(rows), 2048):  # in blocks that stay in the processor's cache
-        values = coordinates[first : first + 2048].astype(np.float32) @ basis[1:]
+    for block in _blocks(len(rows)):
+        values = coordinates[block].astype(np.float32) @ basis[1:]
         values += basis[0] + 0.5
-        rows[first : first + 2048, _PLACE_BYTES:] = np.maximum(values, 0, out=values)
+        rows[block, _PLACE_BYTES:] = np.maximum(values, 0, out=values)
     return rows.view(POINT).ravel()
+
+
+def _blocks(n_points: int) -> Iterator[slice]:
+    """Small enough to stay in the processor's cache."""
+    return (slice(first, first + _BLOCK_POINTS) for first in range(0, n_points, _BLOCK_POINTS))
