@@ -51,6 +51,15 @@ def test_the_cache_spares_imports_and_is_never_stale_or_fatal(run, tmp_path):
     assert run(2).stdout.startswith("5.0 True")
 
 
+def test_a_kernel_is_compiled_round_one_that_comes_from_the_cache(run, tmp_path):
+    run(1)
+    for file in tmp_path.glob("__pycache__/outer*"):
+        file.unlink()
+    inner = {file: file.stat().st_mtime_ns for file in tmp_path.glob("__pycache__/inner*")}
+    assert run(1).stdout.startswith("4.0 False")
+    assert inner and all(file.stat().st_mtime_ns == time for file, time in inner.items())
+
+
 def test_the_blas_of_our_kernels_is_loaded_before_a_run_limits_its_threads():
     check = "import sys, longwatch; longwatch.train; assert 'scipy.linalg.cython_blas' in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

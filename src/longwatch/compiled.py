@@ -6,13 +6,14 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm  # type: ignore[import-untyped]
 from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.dispatcher import Dispatcher
@@ -71,6 +72,14 @@ class _Packer(CompileResultCacheImpl):  # type: ignore[misc]
             one for one in environments if one.consts or not one.globals["__name__"].startswith("numba.")
         ]
 
+    def rebuild(self, context: Any, reduced: tuple[Any, ...]) -> object:  # noqa: ANN401
+        # Half of loading would go on the bitcode, which is needed only to compile a kernel that calls this one.
+        (name, kind, (machine_code, bitcode)), function, *rest = reduced
+        context.codegen()._engine._defined_symbols.add(function.llvm_cpython_wrapper_name)
+        compiled = super().rebuild(context, ((name, kind, (machine_code, _no_bitcode())), function, *rest))
+        compiled.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, bitcode))
+        return compiled
+
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made quick to load, never stale, and never the reason for a failure."""
@@ -109,6 +118,11 @@ def _built_in(code: CodeType, names: dict[str, object]) -> Iterator[object]:
             yield value.tobytes()
         elif isinstance(value, int | float | tuple | np.generic):
             yield value
+
+
+@cache
+def _no_bitcode() -> bytes:
+    return bytes(llvm.parse_assembly("").as_bitcode())
 
 
 @cache
