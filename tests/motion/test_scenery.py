@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from longwatch.motion.blobs import KIND, MOVING, STEP
+from longwatch.motion.blobs import KIND, MOVING, N_COLUMNS, STEP
 from longwatch.motion.masks import AMID
+from longwatch.motion.scenery import learn_scenery
+from longwatch.motion.settings import MotionSettings
+from longwatch.motion.sifting import sift_tracks
 from longwatch.motion.steadying import steady
 from tests.motion.shapes import Mover, candidates_in, film, texture, things_in
 
@@ -120,6 +123,33 @@ def test_an_action_on_the_spot_amid_leaves_is_a_candidate_and_the_leaves_are_not
     assert np.mean(found.blobs[:, KIND] == AMID) > 0.9
     assert set(range(47, 54)) <= set(found.blobs[:, STEP])
     assert np.median(found.blobs[:, MOVING], axis=0) == pytest.approx([30, 165, 100, 201], abs=15)
+
+
+def test_someone_who_waves_beside_a_tree_is_an_event():
+    frames = leaves(film(10, shape=(300, SHAPE[1]), noise=0).astype(np.float32), np.random.default_rng(0))
+    frames[:, 220:290, 150:174] = 230
+    for step in range(30, 70):
+        top = 215 + round(15 * np.sin(step / 1.5))
+        frames[step, top : top + 14, 174:210] = 230
+    things = things_in(frames.clip(0, 255).astype(np.uint8))
+    (below,) = (thing for thing in things if thing.boxes_tlbr[:, 0].min() > 180)
+    assert below.steps[[0, -1]] == pytest.approx([30, 69], abs=5)
+
+
+def test_a_pattern_that_stands_for_a_while_on_another_is_no_tree():
+    frames = np.tile(texture(*SHAPE, 0, 255, seed=1, grain=60).astype(np.uint8), (100, 1, 1))
+    for first in (10, 50):
+        frames[first : first + 22, 40:160, 100:260] = texture(120, 160, 0, 255, seed=first, grain=60)
+    assert learn_scenery(np.arange(100), frames, MotionSettings()).flutter.max() == 1
+
+
+@pytest.mark.parametrize(("spacing_steps", "travels"), [(1, True), (3, False)])
+def test_amid_leaves_a_thing_must_be_seen_on_its_way(spacing_steps, travels):
+    steps = np.arange(0, 30, spacing_steps)
+    blobs = np.zeros((len(steps), N_COLUMNS), np.int32)
+    blobs[:, STEP], blobs[:, KIND] = steps, AMID
+    blobs[:, MOVING] = [0, 0, 30, 30] + 3 * steps[:, None] * [0, 1, 0, 1]
+    assert sift_tracks(blobs, 0.1, MotionSettings(), generous=False)[1].any() == travels
 
 
 def test_one_picture_a_second_stored_at_ten_is_no_clock():

@@ -96,6 +96,7 @@ def _segment(
     # Slow changes add up over a while, so sorting begins a little before it is wanted.
     skipped = max(int(steps.searchsorted(first_step - LEAD_STEPS)) - 1, 0)
     later = scenery._replace(floors=scenery.floors[skipped:])
+    doubtful_frame = -2
     for t, whole, kinds in sort_pixels(steps[skipped:], frames[skipped:], later, settings):
         t += skipped
         if steps[t] < first_step or not cv2.hasNonZero(kinds):
@@ -103,7 +104,14 @@ def _segment(
         x, y, width, height = cv2.boundingRect(whole)
         top, left = max(y - 1, 0), max(x - 1, 0)
         window = np.s_[top : y + height + 1, left : x + width + 1]
-        blobs = _blobs_of(whole[window], np.ascontiguousarray(kinds[window]), whole.size, scenery.turmoil[t])
+        blobs, is_doubtful = _blobs_of(
+            whole[window],
+            np.ascontiguousarray(kinds[window]),
+            whole.size,
+            scenery.turmoil[t],
+            doubtful_frame == t - 1,
+        )
+        doubtful_frame = t if is_doubtful else -2
         blobs[:, STEP] = steps[t]
         blobs[:, TOP:KIND] += [top, left] * 4
         _measure_rests(
@@ -112,14 +120,22 @@ def _segment(
         yield blobs
 
 
-def _blobs_of(whole: Picture, kinds: Picture, picture_px: int, turmoil: bool) -> Blobs:
+def _blobs_of(
+    whole: Picture, kinds: Picture, picture_px: int, turmoil: bool, was_doubtful: bool
+) -> tuple[Blobs, bool]:
+    """The blobs, and whether most of the change is doubtful."""
     wholes = _components(whole)
     blobs, sure_px, doubtful_px = _measure(*wholes, *_components(kinds), kinds, _BULK_PX)
-    if turmoil or doubtful_px > max(_TURMOIL_SHARE * picture_px, _TURMOIL_PX, 3 * sure_px):
+    if was_doubtful:
+        # A cloud's shadow that has reached a thing makes one blob with it, which must not pass for sure.
+        doubtful_px = int(np.count_nonzero((kinds == SLIGHT) | (kinds == SUDDEN)))
+    outweighed_px = sure_px if was_doubtful else 3 * sure_px
+    is_doubtful = doubtful_px > max(_TURMOIL_SHARE * picture_px, _TURMOIL_PX, outweighed_px)
+    if turmoil or is_doubtful:
         # The light is changing or the camera shakes. Only sure pixels show where a thing is then.
         kinds = cv2.LUT(kinds, _IN_TURMOIL)
         blobs = _measure(*wholes, *_components(kinds), kinds, picture_px)[0]
-    return blobs
+    return blobs, is_doubtful
 
 
 def _components(mask: Picture) -> tuple[int, NDArray[np.int32]]:

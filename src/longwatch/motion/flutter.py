@@ -6,11 +6,15 @@ from numpy.typing import NDArray
 
 from longwatch.motion.pictures import Picture, square
 
+Mask = NDArray[np.bool_]
+
 _DETAIL_LEVELS = 6
+_TREE_PX = 61
+_ADJOINING = square(17)
 
 
 def find_flutter(
-    pairs: list[tuple[Picture, Picture]], n_samples: int, background: Picture, textured: NDArray[np.bool_]
+    pairs: list[tuple[Picture, Picture]], n_samples: int, background: Picture, textured: Mask
 ) -> tuple[Picture, Picture]:
     """Where it is, and the levels by which the picture usually differs there.
 
@@ -38,7 +42,39 @@ def find_flutter(
         seeds |= strong & (np.minimum(*(cv2.blur(detail, (11, 11)) for detail in details)) > _DETAIL_LEVELS)
     # It spreads from there to all the unquiet texture that adjoins it: a branch's tips sway too far to cancel.
     unquiet = seeds | (textured & (n_differing > 0.6 * n_samples))
-    count, labels = cv2.connectedComponents(cv2.dilate(unquiet.view(np.uint8), square(17)))
-    patches = np.asarray(labels, np.intp)
-    flutter = (np.bincount(patches[seeds], minlength=count) > 0)[patches]
+    flutter = _patches_with(seeds, cv2.dilate(unquiet.view(np.uint8), _ADJOINING))
     return flutter.view(np.uint8), cv2.convertScaleAbs(cv2.dilate(usual, square(9)))
+
+
+def find_crowns(flutter: Picture, pairs: list[tuple[Picture, Picture]], n_changes: Picture) -> Mask:
+    """The middles of the patches that are trees: wide, and changing for as long as they differ from the background.
+
+    A patterned thing that stands for a while on patterned ground cancels out too, but stays as it is.
+
+    Args:
+        n_changes: Per pixel, how often it differs from one sample frame to the next.
+    """
+    crowns = cv2.erode(flutter, square(_TREE_PX)) > 0
+    if crowns.any():
+        n_differing = np.array([(light | dark) > 0 for light, dark in pairs]).sum(axis=0, dtype=np.uint8)
+        changes, differences = (
+            cv2.boxFilter(count, cv2.CV_32F, (_TREE_PX, _TREE_PX)) for count in (n_changes, n_differing)
+        )
+        crowns &= changes > 0.6 * differences
+    return crowns
+
+
+def spread_foliage(crowns: Mask, flutter: Picture, stirred: Mask, textured: Mask) -> Mask:
+    """The trees, with what the same wind stirs: their branches, and other thick growth. Open ground is left out."""
+    unquiet = flutter | cv2.dilate(stirred.view(np.uint8), _ADJOINING)
+    trees = _patches_with(crowns, unquiet)
+    # No further than a branch reaches, or a busy path would carry it across the picture.
+    trees &= cv2.dilate(flutter * trees, square(2 * _TREE_PX - 1)) > 0
+    thick = cv2.blur(textured.view(np.uint8) * 100, (_TREE_PX, _TREE_PX)) > 60
+    return np.asarray(trees | (thick & (unquiet > 0)))
+
+
+def _patches_with(seeds: Mask, mask: Picture) -> Mask:
+    count, labels = cv2.connectedComponents(mask)
+    patches = np.asarray(labels, np.intp)
+    return np.asarray((np.bincount(patches[seeds], minlength=count) > 0)[patches])

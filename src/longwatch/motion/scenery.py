@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.motion.background import estimate_background, spot_levels, spread_samples
-from longwatch.motion.flutter import find_flutter
+from longwatch.motion.flutter import find_crowns, find_flutter, spread_foliage
 from longwatch.motion.pictures import Picture, above, square
 from longwatch.motion.settings import MotionSettings
 from longwatch.motion.weather import speck_width_px
 
 _CALM_REACH_PX, _SWAY_REACH_PX = 1, 2
-_TREE_PX = 61
 _RELIT_SHARE = 0.15
 
 
@@ -23,7 +22,7 @@ class Scenery(NamedTuple):
 
     Attributes:
         darkest: Per pixel, the least level that the scenery itself can bring there; `lightest` is the most.
-        flutter: 1 where fine detail keeps changing in place; 2 if that is as widespread as in a tree.
+        flutter: 1 where fine detail keeps changing in place; 2 in a tree, and in what the wind stirs with it.
         floors: Per frame, the greatest change that noise explains.
         turmoil: Per frame, whether the exposure changes, or the camera shakes, more than can be made up for.
         speck_px: Whatever is light and thinner than this is weather. 1 where none falls.
@@ -62,12 +61,13 @@ def learn_scenery(steps: NDArray[np.intp], frames: Picture, settings: MotionSett
             np.copyto(bound, extreme(background, square(2 * _SWAY_REACH_PX + 1)), where=restless)
         textured = lightest - darkest > 3 * contrast
         flutter, usual = find_flutter(pairs, len(chosen), background, textured)
-        if cv2.erode(flutter, square(_TREE_PX)).any():
-            np.copyto(darkest, cv2.subtract(cv2.erode(darkest, square(5)), usual), where=flutter > 0)
-            np.copyto(lightest, cv2.add(cv2.dilate(lightest, square(5)), usual), where=flutter > 0)
-            # The wind stirs other things too.
+        if (crowns := find_crowns(flutter, pairs, n_changes)).any():
             stirred = (textured & restless) | (n_changes > 0.2 * len(chosen))
-            flutter = 2 * (flutter | cv2.dilate(stirred.view(np.uint8), square(17)).astype(np.uint8))
+            foliage = spread_foliage(crowns, flutter, stirred, textured)
+            leafy = foliage & (flutter > 0)
+            np.copyto(darkest, cv2.subtract(cv2.erode(darkest, square(5)), usual), where=leafy)
+            np.copyto(lightest, cv2.add(cv2.dilate(lightest, square(5)), usual), where=leafy)
+            flutter[foliage] = 2
     if len(pairs) > 2:
         plain = (cv2.subtract(lightest, darkest) < 4 * contrast) & (flutter == 0)
         speck_px = speck_width_px(pairs[:: 1 + len(pairs) // 12], plain.view(np.uint8))

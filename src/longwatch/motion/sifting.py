@@ -16,6 +16,7 @@ Flags = NDArray[np.bool_]
 
 _PROOF_SECONDS = 0.5
 _TRAVEL_SIGHTINGS = 40
+_SEEN_AMID_SHARE = 0.75
 
 
 class _Limits(NamedTuple):
@@ -30,6 +31,7 @@ class _Limits(NamedTuple):
     least_px: float
     gap_steps: int
     wait_steps: int
+    frame_steps: float
 
     @classmethod
     def of(cls, settings: MotionSettings, frame_seconds: float) -> Self:
@@ -37,7 +39,11 @@ class _Limits(NamedTuple):
         n_frames = round(min(settings.shortest_seconds, _PROOF_SECONDS) * STEPS_PER_SECOND / frame_steps)
         wait_steps = round(1.5 * frame_steps)
         return cls(
-            max(1, n_frames - 1), 0.7 * settings.smallest_px, max(STEPS_PER_SECOND, wait_steps), wait_steps
+            max(1, n_frames - 1),
+            0.7 * settings.smallest_px,
+            max(STEPS_PER_SECOND, wait_steps),
+            wait_steps,
+            frame_steps,
         )
 
 
@@ -97,12 +103,12 @@ def _judge(
     blobs: Blobs, tracks: Numbers, seen: Flags, limits: _Limits, generous: bool
 ) -> tuple[Flags, Flags]:
     """Which blobs to keep, and which tracks are proven."""
-    least_frames, least_px, gap_steps, wait_steps = limits
+    least_frames, least_px, gap_steps, wait_steps, frame_steps = limits
     steps, large = blobs[:, STEP].copy(), _sides_px(blobs).max(axis=1) >= least_px
     proven = np.bincount(tracks, _runs(steps, tracks, seen & large, wait_steps) >= least_frames) > 0
     shifts_px, sides_px = _ranges_px(blobs[seen], tracks[seen], len(proven))
     proven &= (shifts_px > least_px / 5) | (sides_px > 4 * least_px)  # a digit flickers within a fixed box
-    travelling = _travelling(blobs, tracks, large, least_px)
+    travelling = _travelling(blobs, tracks, large, least_px, frame_steps)
     if travelling.any():
         # A branch makes one swing among many sways. A thing travels for most of its life, or far.
         proven |= np.bincount(tracks, travelling) > 0.4 * np.bincount(tracks)
@@ -146,7 +152,7 @@ def _near(steps: NDArray[np.int32], tracks: Numbers, marked: Flags, reach_steps:
 
 
 @kernel
-def _travelling(blobs: Blobs, tracks: Numbers, large: Flags, least_px: float) -> Flags:
+def _travelling(blobs: Blobs, tracks: Numbers, large: Flags, least_px: float, frame_steps: float) -> Flags:
     """Per blob, whether it is on a stretch that leaves its own place: straight, in several moves, at one size."""
     travelling = np.zeros(len(blobs), np.bool_)
     earlier, latest = np.empty(len(blobs), np.int64), np.full(tracks.max() + 1, -1)
@@ -156,7 +162,7 @@ def _travelling(blobs: Blobs, tracks: Numbers, large: Flags, least_px: float) ->
             low, high = TOP + axis, BOTTOM + axis
             old, path_px, leap_px = row, 0.0, 0.0
             shortest_px = longest_px = blobs[row, high] - blobs[row, low]
-            for _ in range(_TRAVEL_SIGHTINGS):
+            for n_moves in range(1, _TRAVEL_SIGHTINGS + 1):
                 new, old = old, earlier[old]
                 if old < 0 or not large[old]:
                     break
@@ -168,6 +174,10 @@ def _travelling(blobs: Blobs, tracks: Numbers, large: Flags, least_px: float) ->
                 path_px, leap_px = path_px + move_px, max(leap_px, move_px)
                 far_px = min(max(longest_px, 3 * least_px), 6 * least_px)
                 if abs(_shift_px(blobs[old], blobs[row], axis)) >= max(far_px, 0.85 * path_px, 3.5 * leap_px):
+                    # Leaves that flash up here and there line up by chance. A thing is seen on the way.
+                    n_frames = (blobs[row, STEP] - blobs[old, STEP]) / frame_steps
+                    if blobs[row, KIND] == AMID and n_moves < _SEEN_AMID_SHARE * n_frames:
+                        break
                     on = row
                     while on >= old:
                         travelling[on], on = True, earlier[on]

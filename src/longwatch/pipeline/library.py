@@ -29,7 +29,7 @@ from longwatch.types import Progress, StrPath, UnreadSpan, or_silent
 from longwatch.video.plan import Chunk, VideoPlan, plan_video
 from longwatch.video.pool import ReaderPool, stretch_of
 
-_REVISION = 13
+_REVISION = 14
 """Raised whenever a change to reading, segmenting or describing makes indexed results stale."""
 
 
