@@ -14,8 +14,7 @@ def main() -> None:
     """Run a command. Exit 0: all was read. 1: some input was not. 2: nothing could be done."""
     # Our own threads use the cores. A BLAS pool would only spin while it starts.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Loading Numba makes objects by the hundred thousand, and few of them are garbage.
-    gc.set_threshold(100_000)
+    _put_off_collecting()
     warnings.simplefilter("ignore", UnreadWarning)  # the account says more
     warnings.simplefilter("always", LabelWarning)
     usual = warnings.showwarning
@@ -38,3 +37,14 @@ def main() -> None:
         sys.exit(130)
     finally:
         gc.freeze()  # or they would all be searched once more on the way out
+
+
+def _put_off_collecting() -> None:
+    """Loading Numba makes objects by the hundred thousand, and few are garbage. A short run never looks for any."""
+
+    def settle(*_: object) -> None:
+        gc.callbacks.remove(settle)
+        gc.set_threshold(100_000)
+
+    gc.set_threshold(400_000)
+    gc.callbacks.append(settle)
