@@ -52,7 +52,8 @@ def mean_precision(runs: list[Run]) -> float:
 def time_it(source: Path, test: Path) -> None:
     like = longwatch.read_labels(source.with_suffix(".csv")).events[0]
     text = f"{source}@{like.start_seconds}-{like.end_seconds}@{','.join(f'{px:g}' for px in like.box)}"
-    unit_seconds = longwatch.find(test, like, index=INDEX).account[0].duration_seconds
+    index = WORK / "find-index"
+    unit_seconds = longwatch.find(test, like, index=index).account[0].duration_seconds
 
     def rows() -> Iterator[list[object]]:
         for hours in (1, 10):
@@ -62,7 +63,7 @@ def time_it(source: Path, test: Path) -> None:
                 folder.mkdir()
                 for copy in range(math.ceil(hours * 3600 / unit_seconds)):
                     (folder / f"{copy}.mp4").hardlink_to(test)
-            seen_hours = longwatch.find(folder, like, index=INDEX).totals.read_seconds / 3600
+            seen_hours = longwatch.find(folder, like, index=index).totals.read_seconds / 3600
             command = [
                 sys.executable,
                 "-m",
@@ -72,11 +73,11 @@ def time_it(source: Path, test: Path) -> None:
                 "--like",
                 text,
                 "--index",
-                INDEX,
+                index,
                 "-q",
             ]
             runs = (
-                partial(longwatch.find, folder, like, index=INDEX),
+                partial(longwatch.find, folder, like, index=index),
                 partial(subprocess.run, command, check=True, capture_output=True),
             )
             yield [

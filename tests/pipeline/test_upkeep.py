@@ -145,6 +145,16 @@ def test_a_partial_reading_never_replaces_a_whole_one(add, index):
     assert kept(index, "ab") == "ab"
 
 
+def test_rows_come_back_the_same_whether_compressed_or_not(index):
+    rows = bytes(range(4)) * 25_000
+    with Store(index) as store:
+        store.save_chunk("a", "points", "a", rows, whole=True)
+        store.save_chunk("b", "sketches", "b", rows, whole=True, compressed=False)
+        assert store.rows("a") == store.rows("b") == rows
+    sizes = index_summary(index=index).tier_bytes
+    assert 3 * sizes["points"] < len(rows) <= sizes["sketches"]
+
+
 def test_no_index_is_an_empty_one_and_is_not_created(index):
     assert "Videos: 0," in run(index).stdout
     assert [run(index, option).exit_code for option in ("--prune", "--clear")] == [0, 0]

@@ -80,9 +80,12 @@ class Store:
         except (zlib.error, TypeError) as error:
             raise damage_error(self.path, error) from error
 
-    def save_chunk(self, key: str, tier: str, fingerprint: str, rows: bytes, *, whole: bool) -> None:
+    def save_chunk(
+        self, key: str, tier: str, fingerprint: str, rows: bytes, *, whole: bool, compressed: bool = True
+    ) -> None:
+        """Rows that are not `compressed` take more room, and are read many times faster."""
         # Descriptors hold few distinct values and no repeats, so searching for repeats would only cost time.
-        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        packer = zlib.compressobj(int(compressed), strategy=zlib.Z_HUFFMAN_ONLY)
         packed = packer.compress(rows) + packer.flush()
         row = _digest(key), tier, _number(fingerprint), whole, len(packed), packed
         # A run that met a passing fault must not undo the work of one that did not.

@@ -46,6 +46,7 @@ class Job(NamedTuple):
     chunk: Chunk
     key: str
     read: Callable[[], Rows]
+    compressed: bool = True
 
 
 class PackedPoints(NamedTuple):
@@ -231,7 +232,9 @@ class Library:
         except VideoError as error:
             job.footage.error = str(error)
             return []
-        self.store.save_chunk(job.key, tier, job.chunk.fingerprint, rows, whole=not unread)
+        self.store.save_chunk(
+            job.key, tier, job.chunk.fingerprint, rows, whole=not unread, compressed=job.compressed
+        )
         return unread
 
 

@@ -95,7 +95,8 @@ def _jobs(library: Library, footage: Footage) -> Iterator[Job]:
         return library.runner.call(partial(_pooled, library.rows(key)), footage.path), lost
 
     for chunk, span, key in footage.point_keys:
-        yield Job(footage, chunk, _sketch_key(key), partial(sketch, span, key))
+        # Inflating them would be a quarter of a search.
+        yield Job(footage, chunk, _sketch_key(key), partial(sketch, span, key), compressed=False)
 
 
 def _pooled(packed_points: bytes) -> bytes:
