@@ -3,6 +3,7 @@
 import json
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -26,9 +27,9 @@ def free_port() -> int:
 
 
 class StreamServer:
-    """Anyone may publish to it, and reading takes the password."""
+    """Anyone may publish to it, and reading takes the password. With a certificate, it reads TLS on a second port."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, certificate: Path | None = None) -> None:
         self.port, self._log = free_port(), folder / "server.log"
         self._settings = folder / "mediamtx.yml"
         settings = {
@@ -42,6 +43,10 @@ class StreamServer:
             ],
             "paths": {"all_others": {}},
         }
+        if certificate:
+            self.tls_port = free_port()
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": f"127.0.0.1:{self.tls_port}"}
+            settings |= dict.fromkeys(("rtspServerCert", "rtspServerKey"), str(certificate))
         self._settings.write_text(json.dumps(settings))
 
     @property
@@ -71,8 +76,10 @@ class StreamServer:
 
 
 @contextmanager
-def http_camera(content_type: str, send: Callable[[BinaryIO], None]) -> Iterator[str]:
-    """Gives its address. `send` writes to each connection."""
+def http_camera(
+    content_type: str, send: Callable[[BinaryIO], None], certificate: Path | None = None
+) -> Iterator[str]:
+    """Gives its address. `send` writes to each connection. The certificate's file holds its key too."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
@@ -86,8 +93,12 @@ def http_camera(content_type: str, send: Callable[[BinaryIO], None]) -> Iterator
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/cam?channel=2&password=hunter2"
+        yield f"http{'s' if certificate else ''}://127.0.0.1:{server.server_port}/cam?channel=2&password=hunter2"
         server.shutdown()
 
 

@@ -1,8 +1,10 @@
+import os
 import threading
 
 import pytest
 
 import longwatch
+from benchmarks import serving
 from benchmarks.agreement import last_revisions
 from benchmarks.loopback import wait_until
 from longwatch.live import files
@@ -24,6 +26,13 @@ def passes(tmp_path_factory):
 def soon_finished(monkeypatch):
     monkeypatch.setattr(files, "FINISHED_SECONDS", 0.3)
     monkeypatch.setattr(files, "_RENAMING_SECONDS", 0.3)
+
+
+@pytest.fixture
+def needs_stream_server():
+    if not serving.SERVER:
+        lacking = "No stream server, so RTSP is not tested. Put mediamtx on the PATH."
+        (pytest.fail if os.environ.get("LONGWATCH_REQUIRE_STREAM_SERVER") else pytest.skip)(lacking)
 
 
 class Listener:

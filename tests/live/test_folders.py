@@ -1,7 +1,10 @@
 import json
 import os
 import shutil
+import threading
 import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,7 +12,7 @@ import longwatch
 from benchmarks.agreement import agreement
 from benchmarks.serving import Recorder
 from longwatch import When
-from longwatch.live import files
+from longwatch.live import files, handovers
 from longwatch.live.folders import Folder
 from longwatch.video.growing import access_to
 
@@ -74,6 +77,65 @@ def test_files_that_grow_at_once_are_two_cameras(listen, passes, tmp_path):
         [one.start() for one in recorders]
         heard.wait_for(lambda: len(heard.events) == 6)
     assert sorted(one.video.name for one in heard.events) == ["cam1.ts"] * 3 + ["cam2.ts"] * 3
+
+
+@pytest.mark.parametrize(
+    ("suffix", "most_pace", "ids"),
+    [("ts", 20, [1, 2, 2, 3]), ("mp4", 20, [1, 2, 2, 3]), ("ts", 2, [1, 2, 3, 4])],
+)
+def test_numbered_files_are_joined_if_recorded_but_not_if_copied(
+    listen, passes, tmp_path, monkeypatch, suffix, most_pace, ids
+):
+    monkeypatch.setattr(handovers, "_MOST_PACE", most_pace)
+    record(
+        passes,
+        tmp_path / f"cam_%d.{suffix}",
+        "segment",
+        options={"segment_times": "11", "reset_timestamps": "1"},
+    )
+    (folder := tmp_path / "yard").mkdir()
+    first, second = (tmp_path / f"cam_{number}.{suffix}" for number in (0, 1))
+    with listen(folder) as heard:
+        content = first.read_bytes()
+        with (folder / first.name).open("wb", buffering=0) as file:
+            for start in range(0, len(content), piece := len(content) // 16):
+                time.sleep(0.1)
+                file.write(content[start : start + piece])
+        shutil.copy(second, folder)
+        heard.wait_for(
+            lambda: any(one.video.name == second.name and one.start_seconds > 4 for one in heard.events)
+        )
+    assert sorted(one.event_id for one in heard.events) == ids and not heard.gaps
+
+
+def test_a_camera_that_starts_while_another_goes_on_is_not_joined_to_it(tmp_path, monkeypatch):
+    now, firsts = [0.0], []
+    monkeypatch.setattr(handovers, "time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def new_lane(first):
+        firsts.append(first.path.name)
+        return files.Lane(first, threading.Event(), waits=False)
+
+    following = handovers.Handovers(new_lane, lambda _: None)
+    starts = {0: "cam1.ts", 41: "cam2.ts"}
+    for tick in range(80):
+        now[0] = tick / 5
+        if tick % 10 == 0:  # it is written a fragment at a time
+            (tmp_path / "cam1.ts").write_bytes(bytes(tick + 1))
+        if tick in starts:
+            (path := tmp_path / starts[tick]).touch()
+            following.add(replace(files.Recorded.of(path), found_seconds=now[0]))
+        following.look()
+    assert firsts == ["cam1.ts", "cam2.ts"]
+
+
+def test_the_fragments_of_a_playlist_are_refused_once(listen, passes, tmp_path):
+    for name in ("1.m4s", "2.m4s", "other.mp4"):
+        shutil.copy(passes, tmp_path / name)
+    with listen(tmp_path) as heard:
+        heard.wait_for(lambda: len(heard.events) == 3)
+    (gap,) = heard.gaps
+    assert gap.source == str(tmp_path) and "playlist's address" in gap.reason
 
 
 def test_a_file_is_read_once_if_renamed_and_again_if_overwritten(listen, passes, tmp_path, soon_finished):

@@ -29,10 +29,7 @@ from tests.motion.shapes import Mover, film
 
 
 @pytest.fixture
-def server(tmp_path):
-    if not serving.SERVER:
-        lacking = "No stream server, so RTSP is not tested. Put mediamtx on the PATH."
-        (pytest.fail if os.environ.get("LONGWATCH_REQUIRE_STREAM_SERVER") else pytest.skip)(lacking)
+def server(tmp_path, needs_stream_server):
     return StreamServer(tmp_path)
 
 

@@ -37,6 +37,12 @@ def watch(
             metavar="COMMAND", help="Run this for each event, with no shell, as in 'notify {label} {start}'."
         ),
     ] = None,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FINGERPRINT", help="Accept the TLS certificate with this SHA-256 fingerprint, or `any`."
+        ),
+    ] = None,
     min_score: options.MinScore = None,
     shortest: options.Shortest = _USUAL_MOTION.shortest_seconds,
     smallest: options.Smallest = _USUAL_MOTION.smallest_px,
@@ -76,6 +82,7 @@ def watch(
             where=where_of(zone, ignore, line, zones, min_duration),
             people=longwatch.People(detector=detector, backbone=backbone, int8=not no_int8),
             run=run,
+            trust=trust or (),
             on_note=note,
         ) as watching,
         _stopped_by_signals(watching.stop),

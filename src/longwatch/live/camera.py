@@ -35,6 +35,7 @@ class Brief:
 
     when: When
     where: Where
+    trusted: frozenset[str]
     draft: bool
     new_finder: Callable[[Layout], Finder]
     new_id: Callable[[], int]
@@ -42,10 +43,10 @@ class Brief:
 
 
 class Camera:
-    """`last` holds its last file, if it had one, and is kept up to date: it outlasts the thread."""
+    """`last_file` is the last that was read of it, at first by an earlier thread."""
 
-    def __init__(self, brief: Brief, last: list[Footage]) -> None:
-        self._brief, self._last = brief, last
+    def __init__(self, brief: Brief, last_file: Footage | None = None) -> None:
+        self._brief, self.last_file = brief, last_file
         self._opening: Opening | None = None
         self._decoder: Decoder | None = None
         self._reel: Reel | None = None
@@ -88,6 +89,7 @@ class Camera:
     def finish(self) -> None:
         self._close(is_whole=False)
         self._look(last=True)
+        self._reel = None
 
     def _look(self, *, last: bool = False) -> None:
         if self._reel:
@@ -141,13 +143,13 @@ class Camera:
     def _begin(self, decoder: Decoder, seconds: float) -> bool:
         """At a file's or a connection's first frame. False if it cannot be searched."""
         assert self._opening and decoder.plan
-        (_, video, address, _), plan, brief = self._opening, decoder.plan, self._brief
+        (_, video, address, _, after_seconds), plan, brief = self._opening, decoder.plan, self._brief
         footage = Footage(video, plan, notes=[decoder.note] if decoder.note else [])
         try:
             # A stream is in no folder, so only a zones file that is named applies to it.
             place = Path(Path.cwd().anchor, video) if address else video
             layout = layout_for(brief.where, place, plan.width_px, plan.height_px)
-            follows = not address and self._follows(footage)
+            follows = not address and self._follows(footage, after_seconds)
         except LongwatchError as error:
             self._decoder = None
             brief.tell(Failure(address or str(video), error))
@@ -159,7 +161,7 @@ class Camera:
         else:
             self._look(last=True)
             self._reel = Reel(footage, address, layout, brief.new_finder(layout), brief.when, brief.new_id)
-        self._footage, self._last[:] = footage, [footage]
+        self._footage = self.last_file = footage
         self._anchor = Anchor()
         if address:
             self._end_outage(seconds)
@@ -175,14 +177,11 @@ class Camera:
             end_seconds = None if outage.start_seconds is None else seconds
             self._brief.tell(replace(outage, end_seconds=end_seconds, clock_end=clock_end))
 
-    def _follows(self, footage: Footage) -> bool:
+    def _follows(self, footage: Footage, after_seconds: float) -> bool:
         """Date a file, and tell of any time between it and the last."""
-        when, before = self._brief.when, next(iter(self._last), None)
-        if (
-            not (follows := date_file(footage, before, when))
-            and before
-            and (gap := gap_between(before, footage, when.zone))
-        ):
+        when, before = self._brief.when, self.last_file
+        follows = date_file(footage, before, when) or bool(before and before.duration_seconds < after_seconds)
+        if before and not follows and (gap := gap_between(before, footage, when.zone)):
             self._brief.tell(gap)
         return follows
 

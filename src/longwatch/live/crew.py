@@ -8,14 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from longwatch.clock.chains import camera_of
 from longwatch.clock.names import read_name
-from longwatch.errors import VideoError
 from longwatch.live.camera import Brief, Camera
 from longwatch.live.feed import Failure, Item, Note
-from longwatch.live.files import Lane, Recorded, stamp_of
+from longwatch.live.files import Lane, Recorded
 from longwatch.live.folders import Folder
+from longwatch.live.handovers import Handovers
 from longwatch.live.streams import Stream
 from longwatch.pipeline.footage import Footage
 from longwatch.video.address import Address
@@ -26,6 +27,11 @@ _MOST_CAMERAS = 10_000
 _FILE_PACKETS = 64
 _STREAM_PACKETS = 2000
 """A minute or more, so that a busy moment, or compiling on a first run, loses nothing."""
+
+
+class _Post(NamedTuple):
+    lane: Lane
+    camera: Camera
 
 
 class _Pair:
@@ -79,9 +85,9 @@ class Crew:
     def __init__(self, brief: Brief, stop: threading.Event, fail: Callable[[BaseException], None]) -> None:
         self._brief, self._stop, self._fail = brief, stop, fail
         self._pairs: list[_Pair] = []
-        self._lanes: dict[tuple[str, ...], tuple[Lane, list[Footage]]] = {}
-        self._refused: set[Path] = set()
-        self._unstarted: deque[tuple[Lane, list[Footage]]] = deque()
+        self._posts: dict[tuple[str, ...], _Post] = {}
+        self._handovers = Handovers(lambda first: self._post(first, waits=False).lane, brief.tell)
+        self._unstarted: deque[_Post] = deque()
         self._most_behind = max(4, os.cpu_count() or 1)
 
     def follow(self, sources: Sequence[Address | Path]) -> None:
@@ -89,25 +95,24 @@ class Crew:
         folders = []
         for source in sources:
             if isinstance(source, Address):
-                self._start(Stream(source, self._stop, alone=len(sources) == 1), _STREAM_PACKETS, [])
+                stream = Stream(source, self._brief.trusted, self._stop, alone=len(sources) == 1)
+                self._start(stream, _STREAM_PACKETS, Camera(self._brief))
             elif source.is_dir():
                 folders.append(self._first_look(Folder(source)))
             else:
-                status = source.stat()
-                self._unstarted.append(
-                    (Lane(Recorded(source, stamp_of(status), status.st_ino), self._stop, waits=False), [])
-                )
+                self._post(Recorded.of(source), waits=False)
         try:
             while folders or self._pairs or self._unstarted:
                 # Many files may be copied in at once, and each that is being read takes memory.
                 while self._unstarted and sum(pair.is_behind for pair in self._pairs) < self._most_behind:
-                    lane, last = self._unstarted.popleft()
-                    self._start(lane, _FILE_PACKETS, last)
+                    lane, camera = self._unstarted.popleft()
+                    self._start(lane, _FILE_PACKETS, camera)
                 if self._stop.wait(_LOOK_SECONDS):
                     break
                 self._pairs = [pair for pair in self._pairs if pair.searcher.is_alive()]
                 for folder in folders:
                     self._look(folder)
+                self._handovers.look()
         finally:
             self._stop.set()
             for pair in self._pairs:
@@ -121,45 +126,38 @@ class Crew:
         return folder
 
     def _look(self, folder: Folder) -> None:
-        before, was_written = folder.unlisted, folder.is_written
+        faults, was_written = folder.unlisted | folder.refused, folder.is_written
         for recorded in folder.look():
             self._assign(recorded)
-        for path in folder.unlisted.keys() - before.keys():
-            error = VideoError(
-                f"{path}: cannot be read ({folder.unlisted[path]}). Check its permissions and its disk."
-            )
-            self._brief.tell(Failure(str(path), error))
+        for path, error in (folder.unlisted | folder.refused).items():
+            if path not in faults:
+                self._brief.tell(Failure(str(path), error))
         if was_written and not folder.is_written:
             self._brief.tell(Note(f"{folder.root}: nothing has been recorded for 10 minutes."))
 
     def _assign(self, recorded: Recorded) -> None:
-        when, path = self._brief.when, recorded.path
-        if path.suffix.lower() == ".m4s":
-            recorded.is_done = True
-            if path.parent not in self._refused:
-                self._refused.add(path.parent)
-                error = VideoError(
-                    f"{path.parent}: its .m4s files cannot be read alone. Watch their playlist's address."
-                )
-                self._brief.tell(Failure(str(path.parent), error))
-            return
-        named = read_name(path, when.date_order)
-        camera = camera_of(named, join=when.join)
-        lane, last = self._lanes.pop(camera, (None, []))
-        # Without a time in their names, cam1 and cam2 may as well be two cameras.
-        if recorded.n_packets or not (named.walls or when.join):
-            if lane and not recorded.n_packets and path.stem[-1].isdigit():
-                self._brief.tell(Note(f"{path.parent}: if its numbered files are one camera's, add --join."))
-            self._unstarted.append((own := Lane(recorded, self._stop, waits=False), []))
-            lane = lane or own
-        elif not (lane and lane.add(recorded)):
-            self._unstarted.append((lane := Lane(recorded, self._stop, waits=True), last))
-        self._lanes[camera] = lane, last
-        if len(self._lanes) > _MOST_CAMERAS:
-            del self._lanes[next(iter(self._lanes))]
+        when = self._brief.when
+        named = read_name(recorded.path, when.date_order)
+        if recorded.n_packets:
+            self._post(recorded, waits=False)
+        elif not (named.walls or when.join):
+            self._handovers.add(recorded)
+        else:
+            post = self._posts.pop(camera := camera_of(named, join=when.join), None)
+            if not (post and post.lane.add(recorded)):
+                post = self._post(recorded, waits=True, last_file=post.camera.last_file if post else None)
+            self._posts[camera] = post
+            if len(self._posts) > _MOST_CAMERAS:
+                del self._posts[next(iter(self._posts))]
 
-    def _start(self, feed: Iterable[Item], n_ahead: int, last: list[Footage]) -> None:
-        self._pairs.append(_Pair(feed, n_ahead, Camera(self._brief, last), self._stop, self._guarded))
+    def _post(self, first: Recorded, *, waits: bool, last_file: Footage | None = None) -> _Post:
+        self._unstarted.append(
+            post := _Post(Lane(first, self._stop, waits=waits), Camera(self._brief, last_file))
+        )
+        return post
+
+    def _start(self, feed: Iterable[Item], n_ahead: int, camera: Camera) -> None:
+        self._pairs.append(_Pair(feed, n_ahead, camera, self._stop, self._guarded))
 
     def _guarded(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:

@@ -13,12 +13,14 @@ class Opening(NamedTuple):
     Attributes:
         address: A stream's, as it may be shown. Its `video` is only a name.
         resumes: The first packets were read before. What is new follows a `Resumption`.
+        after_seconds: It goes on from the file before, unless that is longer than this.
     """
 
     track: Track
     video: Path
     address: str | None = None
     resumes: bool = False
+    after_seconds: float = 0.0
 
 
 class Resumption:

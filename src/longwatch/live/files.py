@@ -8,20 +8,20 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from longwatch.errors import VideoError
 from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage, Resumption
 from longwatch.video.arriving import Arrival, track_of
 from longwatch.video.growing import Growing, Sample, access_to
-from longwatch.video.source import open_video, read_packets
+from longwatch.video.source import open_video, read_packets, unreadable
 
 FINISHED_SECONDS = 30.0
 """A file that has not grown for this long is taken to be finished. If it grows again, the rest is read then."""
 _PATIENCE = 4
 """It is given this many times as long where waiting costs little: a recorder may hold back a minute or two."""
 POLL_SECONDS = 0.1
-_HANDOVER_SECONDS, _LONGEST_HANDOVER_SECONDS = 0.3, 3.0
+HANDOVER_SECONDS, LONGEST_HANDOVER_SECONDS = 0.3, 3.0
 _RENAMING_SECONDS = 3.0
 _NOTE_SECONDS = 5.0
 _IDLE_SECONDS = 120.0
@@ -44,6 +44,11 @@ class Recorded:
     sample: Sample | None = None
     found_seconds: float = field(default_factory=time.monotonic)
 
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        status = path.stat()
+        return cls(path, stamp_of(status), status.st_ino)
+
     def goes_on_in(self, path: Path) -> bool:
         if self.sample and self.sample.content:
             with suppress(OSError), path.open("rb") as file:
@@ -63,37 +68,46 @@ def inode_of(path: Path) -> int | None:
 
 
 class Lane:
-    """Files to be read in order. If it `waits`, more may be added until it has been empty for two minutes."""
+    """Files to be read in order. If it `waits`, more may be added until it has been empty for two minutes.
+
+    Attributes:
+        is_held: It stays open for now, whether it waits or not.
+    """
 
     def __init__(self, first: Recorded, stop: threading.Event, *, waits: bool) -> None:
         self._pending, self._stop, self._waits = deque([first]), stop, waits
-        self._lock = threading.Lock()
+        self.is_held, self._is_open, self._lock = False, True, threading.Lock()
+        self._after_seconds: dict[Recorded, float] = {}
         self._stamp, self._changed_seconds, self._grew_seconds = first.stamp, 0.0, 0.0
 
-    def add(self, recorded: Recorded) -> bool:
-        """False if it takes no more."""
+    def add(self, recorded: Recorded, after_seconds: float = 0.0) -> bool:
+        """False if it takes no more. `after_seconds` is as for `Opening`."""
         with self._lock:
-            if self._waits:
+            if self._is_open:
+                self._after_seconds[recorded] = after_seconds
                 self._pending.append(recorded)
-            return self._waits
+            return self._is_open
 
     def __iter__(self) -> Iterator[Item]:
         idle_seconds = time.monotonic()
-        while not self._stop.is_set() and (self._pending or self._waits):
+        while not self._stop.is_set() and self._is_open:
             if self._pending:
                 recorded = self._pending.popleft()
                 try:
                     yield from self._read(recorded)
                 except VideoError as error:
+                    self._after_seconds.clear()
                     if not self._stop.is_set():
                         yield Failure(str(recorded.path), error)
                 recorded.is_done, idle_seconds = recorded not in self._pending, time.monotonic()
                 was_recording = self._grew_seconds > recorded.found_seconds + _NOTE_SECONDS
                 if self._waits and was_recording and not (self._pending or self._stop.is_set()):
                     yield Outage(str(recorded.path), "the recorder has stopped")
-            elif not self._stop.wait(POLL_SECONDS) and time.monotonic() - idle_seconds > _IDLE_SECONDS:
+            elif self.is_held or (self._waits and time.monotonic() - idle_seconds <= _IDLE_SECONDS):
+                self._stop.wait(POLL_SECONDS)
+            else:
                 with self._lock:
-                    self._waits = bool(self._pending)
+                    self._is_open = bool(self._pending)
 
     def _read(self, recorded: Recorded) -> Iterator[Item]:
         self._stamp = recorded.stamp
@@ -122,9 +136,7 @@ class Lane:
             if not recorded.n_packets:
                 raise VideoError(f"{recorded.path}: was deleted before it could be read.") from error
         except OSError as error:
-            raise VideoError(
-                f"{recorded.path}: cannot be read ({error.strerror}). Check its disk."
-            ) from error
+            raise unreadable(recorded.path, error) from error
 
     def _await(self, recorded: Recorded) -> Generator[Item, None, bool]:
         """Wait until it can be read, or never will. Returns whether it is read as it grows."""
@@ -158,7 +170,11 @@ class Lane:
         container, stream = open_video(recorded.path, growing)
         n_old, n_packets = recorded.n_packets, 0
         with container:
-            yield Opening(track_of(container, stream, is_live=False), recorded.path, resumes=bool(n_old))
+            track, after_seconds = (
+                track_of(container, stream, is_live=False),
+                self._after_seconds.pop(recorded, 0),
+            )
+            yield Opening(track, recorded.path, resumes=bool(n_old), after_seconds=after_seconds)
             try:
                 for n_packets, packet in enumerate(read_packets(container, stream), 1):
                     if self._stop.is_set():
@@ -185,8 +201,8 @@ class Lane:
         still_seconds = now - self._changed_seconds
         # If both go on growing they are two cameras' files, and the rest of this one gets a lane of its own.
         is_followed = bool(self._pending) and (
-            still_seconds > _HANDOVER_SECONDS
-            or now - self._pending[0].found_seconds > _LONGEST_HANDOVER_SECONDS
+            still_seconds > HANDOVER_SECONDS
+            or now - self._pending[0].found_seconds > LONGEST_HANDOVER_SECONDS
         )
         patience_seconds = FINISHED_SECONDS * (_PATIENCE if self._waits else 1)
         if still_seconds > 1 and inode_of(recorded.path) not in (None, status.st_ino):

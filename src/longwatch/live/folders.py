@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from longwatch.clock.chains import natural_order
+from longwatch.errors import VideoError
 from longwatch.live.files import Recorded, inode_of, stamp_of
-from longwatch.video.discover import is_hidden, may_be_video
+from longwatch.video.discover import is_fragment, is_hidden, may_be_video
+from longwatch.video.source import unreadable
 
 RECENT_SECONDS = 60.0
 """Of the files that are there at the start, those that changed within this time are read."""
@@ -34,11 +36,13 @@ class Folder:
     Attributes:
         n_earlier: The videos that were finished before the watch began.
         unlisted: The folders that the last look could not list, with the cause.
+        refused: Those that have had files of a kind that cannot be followed.
     """
 
     def __init__(self, root: Path) -> None:
         self.root, self.n_earlier = root, 0
-        self.unlisted: dict[Path, str] = {}
+        self.unlisted: dict[Path, VideoError] = {}
+        self.refused: dict[Path, VideoError] = {}
         self._listings: dict[Path, _Listing] = {}
         self._lately: dict[Recorded, float] = {}
         self._gone: list[Recorded] = []
@@ -80,7 +84,12 @@ class Folder:
         }
         if is_sweep:
             self._sweep_seconds = now + (now - began_seconds) / _SWEEP_SHARE
-        return sorted(found, key=lambda one: natural_order(one.path))
+        for one in (one for one in found if is_fragment(one.path)):
+            one.is_done, folder = True, one.path.parent
+            self.refused[folder] = VideoError(
+                f"{folder}: its .m4s files cannot be read alone. Watch their playlist's address."
+            )
+        return sorted((one for one in found if not one.is_done), key=lambda one: natural_order(one.path))
 
     def _walk(
         self, folder: Path, visited: set[object], is_sweep: bool, added: list[Path], gone: list[Recorded]
@@ -101,7 +110,7 @@ class Folder:
                 gone += [listing.files.pop(name) for name in listing.files.keys() - kinds.keys()]
         except OSError as error:
             if folder == self.root or not isinstance(error, FileNotFoundError):
-                self.unlisted[folder] = error.strerror or str(error)
+                self.unlisted[folder] = unreadable(folder, error)
             return
         yield folder
         for below in listing.folders:
@@ -110,21 +119,21 @@ class Folder:
     def _add(self, path: Path, moved: dict[int, Recorded], is_first: bool) -> Recorded | None:
         """Note a new name. Returns the file if it is to be read."""
         try:
-            status = path.stat()
+            recorded = Recorded.of(path)
         except OSError:
             return None
-        files, old = self._listings[path.parent].files, moved.pop(status.st_ino, None)
+        files, old = self._listings[path.parent].files, moved.pop(recorded.inode, None)
         # A deleted file's number is soon given to another, so the number alone shows nothing.
-        is_same = old and (not old.is_done or old.stamp == stamp_of(status) or old.goes_on_in(path))
+        is_same = old and (not old.is_done or old.stamp == recorded.stamp or old.goes_on_in(path))
         if old and is_same and (old.path == path or inode_of(old.path) != old.inode):
             if (listing := self._listings.get(old.path.parent)) and listing.files.get(old.path.name) is old:
                 del listing.files[old.path.name]
             old.path, files[path.name] = path, old
             return None
-        recorded = files[path.name] = Recorded(path, stamp_of(status), status.st_ino, is_done=True)
+        files[path.name], recorded.is_done, (size_bytes, changed_ns) = recorded, True, recorded.stamp
         if not may_be_video(path):
-            self._lately |= {} if status.st_size else {recorded: time.monotonic()}  # it may yet become one
-        elif is_first and time.time() - status.st_mtime > RECENT_SECONDS:
+            self._lately |= {} if size_bytes else {recorded: time.monotonic()}  # it may yet become one
+        elif is_first and time.time() - changed_ns / 1e9 > RECENT_SECONDS:
             self.n_earlier += 1
         else:
             recorded.is_done = False

@@ -39,7 +39,7 @@ class Reel:
             new_id,
         )
         self._parts, self._ledger = [first], Ledger()
-        self._dropped_steps = self._offset_steps = 0
+        self._first_steps = [0]
         self._last_step = self._flushed_step = -1
 
     @property
@@ -56,31 +56,37 @@ class Reel:
         return self._finder.is_full()
 
     def go_on_in(self, footage: Footage) -> None:
+        offset_seconds = Recording([self.footage, footage], self.layout).offsets_seconds[1]
+        self._first_steps.append(self._first_steps[-1] + round(offset_seconds * STEPS_PER_SECOND))
         self._parts.append(footage)
-        offsets_seconds = Recording(self._parts, self.layout).offsets_seconds
-        self._offset_steps = self._dropped_steps + round(offsets_seconds[-1] * STEPS_PER_SECOND)
 
     def add(self, frame: GreyFrame) -> None:
-        if (step := frame.step + self._offset_steps) > self._last_step:
+        if (step := frame.step + self._first_steps[-1]) > self._last_step:
             self._last_step = step
-            self._finder.add(
-                replace(frame, step=step, seconds=frame.seconds + self._offset_steps / STEPS_PER_SECOND)
-            )
+            self._finder.add(replace(frame, step=step, seconds=frame.seconds + self._start_seconds(-1)))
 
     def look(self, frame_seconds: float, *, last: bool = False) -> Iterator[LiveEvent]:
         """Yield what is over and is news. With `last`, whatever is under way is taken to end here."""
         if self._last_step == self._flushed_step:
             return
         self._flushed_step = self._last_step if last else -1
-        for entry in self._ledger.enter(self._finder.look(frame_seconds, last=last)):
-            volume = entry.finding.volume - [self._dropped_steps / STEPS_PER_SECOND, 0, 0]
-            for rows in rows_of(self._recording(), [entry.finding._replace(volume=volume)], self._when.zone):
-                entry.event_id, entry.revision = entry.event_id or self._new_id(), entry.revision + 1
-                yield from (self._live(row, entry) for row in rows)
+        if due := self._ledger.enter(self._finder.look(frame_seconds, last=last)):
+            yield from self._rows(due)
         self._forget(min(self._ledger.first_seconds, self._last_step / STEPS_PER_SECOND - _KEPT_SECONDS))
 
+    def _start_seconds(self, part: int) -> float:
+        return self._first_steps[part] / STEPS_PER_SECOND
+
+    def _rows(self, entries: list[Entry]) -> Iterator[LiveEvent]:
+        recording = self._recording()
+        for entry in entries:
+            volume = entry.finding.volume - [self._start_seconds(0), 0, 0]
+            for rows in rows_of(recording, [entry.finding._replace(volume=volume)], self._when.zone):
+                entry.event_id, entry.revision = entry.event_id or self._new_id(), entry.revision + 1
+                yield from (self._live(row, entry) for row in rows)
+
     def _recording(self) -> Recording:
-        first_seconds = self._ledger.first_seconds - self._dropped_steps / STEPS_PER_SECOND
+        first_seconds = self._ledger.first_seconds - self._start_seconds(0)
         recording = Recording(self._parts, self.layout)
         for part, offset_seconds in zip(self._parts, recording.offsets_seconds, strict=True):
             if self._when.period and part.clock_start:
@@ -99,10 +105,7 @@ class Reel:
         )
 
     def _forget(self, before_seconds: float) -> None:
-        while len(self._parts) > 1:
-            steps = round(Recording(self._parts[:2], self.layout).offsets_seconds[1] * STEPS_PER_SECOND)
-            if (self._dropped_steps + steps) / STEPS_PER_SECOND > before_seconds:
-                break
-            self._parts, self._dropped_steps = self._parts[1:], self._dropped_steps + steps
-        own_seconds = before_seconds - self._offset_steps / STEPS_PER_SECOND
+        while len(self._parts) > 1 and self._start_seconds(1) <= before_seconds:
+            del self._parts[0], self._first_steps[0]
+        own_seconds = before_seconds - self._start_seconds(-1)
         self.footage.lost[:] = [span for span in self.footage.lost if span.end_seconds > own_seconds]

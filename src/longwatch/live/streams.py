@@ -4,7 +4,7 @@ import threading
 import time
 import zlib
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from longwatch.errors import VideoError
 from longwatch.live.feed import Closing, Failure, Item, Note, Opening, Outage, Resumption
 from longwatch.video.address import Address
 from longwatch.video.arriving import Arrival, track_of
+from longwatch.video.certificates import Untrusted, tls_options
 from longwatch.video.network import Refused, is_recording, open_stream, receive
 
 _FIRST_TRIES_SECONDS = 10.0
@@ -27,8 +28,11 @@ _REMEMBERED_PACKETS = 10_000
 class Stream:
     """One that is watched `alone` is given up if it never gives a packet: its address is most likely wrong."""
 
-    def __init__(self, address: Address, stop: threading.Event, *, alone: bool) -> None:
+    def __init__(
+        self, address: Address, trusted: Collection[str], stop: threading.Event, *, alone: bool
+    ) -> None:
         self._address, self._shown, self._stop, self._alone = address, str(address), stop, alone
+        self._trusted = trusted
         self._has_begun = self._is_recording = self._is_playlist = False
         self._recent: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_PACKETS)
 
@@ -37,10 +41,11 @@ class Stream:
         while not self._stop.wait(retry_seconds):
             tried_seconds = time.monotonic()
             try:
-                yield from self._connection()
+                with tls_options(self._address, self._trusted) as tls:
+                    yield from self._connection(tls)
                 return
             except VideoError as error:
-                refused, now = isinstance(error, Refused), time.monotonic()
+                refused, now = isinstance(error, Refused | Untrusted), time.monotonic()
                 if not self._has_begun and (
                     refused or (self._alone and now - began_seconds > _FIRST_TRIES_SECONDS)
                 ):
@@ -54,9 +59,9 @@ class Stream:
                     _REFUSED_RETRY_SECONDS if refused else max(retry_seconds, _LEAST_RETRY_SECONDS)
                 )
 
-    def _connection(self) -> Generator[Item, None, None]:
+    def _connection(self, tls: dict[str, str]) -> Generator[Item, None, None]:
         """Raises a VideoError unless the watch is stopped, or a recording has come to its end."""
-        container, stream = open_stream(self._address, may_repeat=self._has_begun)
+        container, stream = open_stream(self._address, tls, may_repeat=self._has_begun)
         with container:
             if not self._has_begun:
                 self._is_recording, self._is_playlist = (

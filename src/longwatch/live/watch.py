@@ -29,6 +29,7 @@ from longwatch.places.where import Where
 from longwatch.runner.threads import single_threaded_libraries
 from longwatch.types import StrPath
 from longwatch.video.address import Address, is_address
+from longwatch.video.certificates import fingerprints_of
 
 _USUAL = MotionSettings()
 _MOST_NOTES = 1000
@@ -134,6 +135,7 @@ def watch(
     where: Where | None = None,
     people: People | None = None,
     run: str | Sequence[str] | None = None,
+    trust: str | Iterable[str] = (),
     on_note: Callable[[str], None] | None = None,
 ) -> Watch:
     """Begin to follow cameras, for what `scan` finds or, with a model, what `detect` does. Use it in a `with`.
@@ -143,6 +145,7 @@ def watch(
     Args:
         sources: Folders that a recorder writes into, growing files, or RTSP and HTTP addresses as text.
         run: A command for each event, as text or as a list of words. `{label}` and the like stand for its values.
+        trust: The SHA-256 fingerprints of cameras' own TLS certificates, or `any` to check none.
         on_note: Called, on other threads, with each message that the command line would show.
 
     Raises:
@@ -165,7 +168,10 @@ def watch(
             raise OptionError("--shortest and --smallest are for watching without a model.")
         check_search("watch --model", min_score, where)
         new_finder = _finder_of(model_of(model), min_score, people)
-    brief_of = partial(Brief, when=when, where=where, draft=model is None, new_finder=new_finder)
+    trusted = fingerprints_of([trust] if isinstance(trust, str) else trust)
+    brief_of = partial(
+        Brief, when=when, where=where, trusted=trusted, draft=model is None, new_finder=new_finder
+    )
     return Watch(listed, brief_of, run, on_note or (lambda _: None))
 
 

@@ -9,10 +9,11 @@ from longwatch.errors import OptionError
 PASSWORD_VARIABLE = "LONGWATCH_PASSWORD"
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 
+_TLS_PORTS = {"rtsps": 322, "https": 443}
 _PARTS = re.compile(
     r"(?P<scheme>[a-z][a-z0-9+.-]+)://(?:(?P<login>[^/]*)@)?(?P<host>[^/?#@]*)(?P<rest>.*)", re.I | re.S
 )
-_HOST = re.compile(r"(\[[0-9a-f:.]+(%\w+)?\]|[\w.-]+)(:\d{1,5})?", re.I)
+_HOST = re.compile(r"(?P<name>\[[0-9a-f:.]+(%\w+)?\]|[\w.-]+)(?::(?P<port>\d{1,5}))?", re.I)
 # Some cameras take their password in the path. Where it ends is unknown, so all that follows is hidden.
 _SECRET = re.compile(r"((?:pass\w*|pwd|pw|secret|token|key|auth\w*)[=:]).*", re.I | re.S)
 # Those values of a query that tell one camera of a recorder from another.
@@ -37,6 +38,9 @@ def without_passwords(message: str) -> str:
 class Address:
     """Its `name`, which `str` and `repr` give, leaves out the user, the password, and whatever in the query may be one.
 
+    Attributes:
+        tls_endpoint: The host and the port, if it is reached through TLS.
+
     Raises:
         OptionError: It is malformed. The message does not repeat it.
     """
@@ -50,8 +54,13 @@ class Address:
                 f"A stream's address must begin with one of {', '.join(SCHEMES)}; not {scheme}."
             )
         path, _, query = rest.partition("?")
-        if "@" in rest or not _HOST.fullmatch(host):
+        if "@" in rest or not (place := _HOST.fullmatch(host)) or int(place["port"] or 0) > 0xFFFF:
             raise OptionError(f"A stream's address is not like {scheme}://host:port/path. {_ESCAPING}")
+        self.tls_endpoint = (
+            (place["name"].strip("[]"), int(place["port"] or _TLS_PORTS[scheme]))
+            if scheme in _TLS_PORTS
+            else None
+        )
         shown_path = _SECRET.sub(r"\1***", path)
         hidden_fields = re.split("[&_]", path[len(shown_path) - 3 :]) if shown_path != path else []
         fields = "&".join(filter(_PLAIN_FIELD.fullmatch, [*hidden_fields[1:], *query.split("&")]))

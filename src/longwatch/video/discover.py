@@ -77,6 +77,11 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name.endswith(KEPT_SUFFIX) or name.lower() in _SYSTEM_FOLDERS
 
 
+def is_fragment(path: Path) -> bool:
+    """Whether it is a piece of a stream that cannot be read without its playlist."""
+    return path.suffix.lower() == ".m4s"
+
+
 def may_be_video(path: Path) -> bool:
     if VIDEO_SUFFIX.fullmatch(path.suffix.lower()):
         return True

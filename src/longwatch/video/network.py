@@ -27,12 +27,14 @@ class Refused(VideoError):
     """The camera did not accept the user and password."""
 
 
-def open_stream(address: Address, *, may_repeat: bool) -> tuple[InputContainer, av.VideoStream]:
+def open_stream(
+    address: Address, tls: dict[str, str], *, may_repeat: bool
+) -> tuple[InputContainer, av.VideoStream]:
     """With `may_repeat`, a playlist is begun a few segments back, in case they were missed."""
     try:
         container = av.open(
             address.with_password(),
-            container_options=_OPTIONS | {"live_start_index": "-3" if may_repeat else "-1"},
+            container_options=_OPTIONS | tls | {"live_start_index": "-3" if may_repeat else "-1"},
             metadata_errors="replace",
             timeout=(_OPEN_SECONDS, _silence_seconds(address)),
         )

@@ -50,7 +50,7 @@ def open_video(
         )
     except (av.FFmpegError, OSError) as error:
         if isinstance(error, PermissionError):
-            raise _unreadable(path, error) from error
+            raise unreadable(path, error) from error
         raise VideoError(
             f"{path}: is not a video, or is damaged or unfinished. Check that it plays, and copy or export it again."
             + (
@@ -107,12 +107,14 @@ def _require_file(path: Path) -> None:
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
         raise VideoError(f"{path}: does not exist. Check the path.") from error
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
     if not stat.S_ISREG(status.st_mode):
         raise VideoError(f"{path}: is not a regular file. Save the stream to a file first.")
     if not status.st_size:
         raise VideoError(f"{path}: is empty. Copy or export it again.")
 
 
-def _unreadable(path: Path, error: OSError) -> VideoError:
-    return VideoError(f"{path}: cannot be read ({error.strerror}). Check its permissions and its disk.")
+def unreadable(path: Path, error: OSError) -> VideoError:
+    return VideoError(
+        f"{path}: cannot be read ({error.strerror or error}). Check its permissions and its disk."
+    )
