@@ -19,24 +19,23 @@ def rate_cells(
     crops: NDArray[np.uint8],
     times_steps: NDArray[np.float32],
     shape_cells: tuple[int, ...],
+    cells: NDArray[np.intp],
 ) -> Volume:
-    """Return a rating (t, y, x) for each cell; 0 where the detector sees no point."""
-    ratings = np.zeros(shape_cells, np.float32)
+    """Rate some cells, given by their flat indices; 0 where the detector sees no point."""
     if detector == "dense":
         # A low-discrepancy sequence: any budget of the best-rated cells is spread evenly, with no lattice.
-        t, y, x = np.ogrid[: shape_cells[0], : shape_cells[1], : shape_cells[2]]
+        t, y, x = np.unravel_index(cells, shape_cells)
         turns = 0.8191725 * t + 0.6710436 * y + 0.5497005 * x
-        turns -= np.floor(turns)  # much quicker than `% 1`
-        return np.asarray(1 - turns, np.float32)
+        return np.asarray(1 - (turns - np.floor(turns)), np.float32)  # much quicker than `% 1`
     if detector == "harris3d":
         response = harris3d(crops / np.float32(255))
     else:  # judged frame by frame, so one frame a slice is enough
         chosen = np.unique(times_steps // CELL_STEPS, return_index=True)[1]
         response, times_steps = selective(crops[chosen] / np.float32(255)), times_steps[chosen]
-    frames, y, x = np.nonzero(response > 0)
+    ratings, (frames, y, x) = np.zeros(shape_cells, np.float32), np.nonzero(response > 0)
     slices = np.clip(times_steps[frames] // CELL_STEPS, 0, len(ratings) - 1).astype(np.intp)
     np.maximum.at(ratings, (slices, y // CELL_PX, x // CELL_PX), response[frames, y, x])
-    return ratings
+    return ratings.ravel()[cells]
 
 
 def harris3d(volume: Volume) -> Volume:

@@ -104,7 +104,7 @@ def _describe_piece(crops: _Crops, settings: FeatureSettings) -> Points:
     subjects_px = _subject_sizes(piece.blobs, origin, cell, change.shape).ravel()
     moving = np.flatnonzero((subjects_px > 0) & (change.ravel() > 1))
 
-    ratings = rate_cells(settings.detector, volume, times, change.shape).ravel()[moving]
+    ratings = rate_cells(settings.detector, volume, times, change.shape, moving)
     chosen = moving[
         np.argsort(-ratings, kind="stable")[
             : min(round(len(moving) * settings.density), np.count_nonzero(ratings))
