@@ -11,6 +11,7 @@ from longwatch import Where
 from longwatch.live.finders import ThingFinder
 from longwatch.live.ledger import Ledger
 from longwatch.motion import rolling
+from longwatch.motion.blobs import SETTLES, STEP, TOP
 from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.sweep import longest_seconds_of
 from longwatch.places.layout import Layout
@@ -57,6 +58,22 @@ def test_who_stands_and_then_leaves_is_told_twice_as_one_event(tmp_path):
 def test_an_event_under_way_at_the_end_is_told(tmp_path):
     write_video(video := tmp_path / "cut.mp4", film(8, Mover(5, 8, 20, 10, 60)), fps=10)
     assert_same(longwatch.scan(video), replayed(video)[0])
+
+
+def test_a_things_boxes_are_firm_within_a_second_and_its_rest_is_marked_later():
+    frames = film(18, Mover(11, 14, 40, 10, 40, h=50, w=24), Mover(14, 18, 40, 130, 0, h=50, w=24), noise=3)
+    things = rolling.RollingThings(MotionSettings())
+    for step, frame in enumerate(frames):
+        things.rolling.add(step, frame)
+        if step in (120, 149, 179):
+            things.update(0.1)
+        if step == 149:  # so that it shows what is worked out again
+            firm = things.rolling.blobs[:, STEP] < 140
+            things.rolling.blobs[firm, TOP] -= 2
+            things.rolling.blobs[firm, SETTLES] = 0
+            before = things.rolling.blobs[firm]
+    after = things.rolling.blobs[: len(before)]
+    assert np.array_equal(before[:, :SETTLES], after[:, :SETTLES]) and after[:, SETTLES].max() > 50
 
 
 def follow(frames, n_steps):

@@ -59,14 +59,23 @@ def stack_looks(looks: Sequence[Look]) -> tuple[NDArray[np.intp], Picture]:
 
 
 def segment_block(
-    steps: NDArray[np.intp], frames: Picture, factor: int, settings: MotionSettings, first_step: int = 0
+    steps: NDArray[np.intp],
+    frames: Picture,
+    factor: int,
+    settings: MotionSettings,
+    first_step: int = 0,
+    known: Blobs | None = None,
 ) -> Blobs:
-    """The frames are changed in place. Those before `first_step` only show the scenery."""
-    found = [no_blobs()]
+    """The frames are changed in place. Those before `first_step` only show the scenery.
+
+    `known` blobs of those frames are returned too, with their signs of resting measured anew.
+    """
+    found = [known := no_blobs() if known is None else known.copy()]
+    known[:, TOP:KIND] //= factor
     switches = find_switches(steps, spot_levels(frames), settings.contrast_levels)
     for first, stop in pairwise([0, *switches, len(steps)]):
-        if stop - first > 2 and steps[stop - 1] >= first_step:
-            found += _segment(steps[first:stop], frames[first:stop], settings, first_step)
+        if stop - first > 2 and steps[stop - 1] >= known[:, STEP].min(initial=first_step):
+            found += _segment(steps[first:stop], frames[first:stop], settings, first_step, known)
     blobs = np.concatenate(found)
     blobs[:, TOP:KIND] *= factor
     return blobs
@@ -84,7 +93,7 @@ def _blocks(looks: Iterator[Look]) -> Iterator[list[Look]]:
 
 
 def _segment(
-    steps: NDArray[np.intp], frames: Picture, settings: MotionSettings, first_step: int
+    steps: NDArray[np.intp], frames: Picture, settings: MotionSettings, first_step: int, known: Blobs
 ) -> Iterator[Blobs]:
     scenery = learn_scenery(steps, frames, settings)
     around = np.searchsorted(steps, steps[:, None] + _REST_STEPS).clip(max=len(steps) - 1)
@@ -93,6 +102,13 @@ def _segment(
         around[:, 2].clip(min(np.searchsorted(steps, steps[0] + 6), len(steps) - 1)),
         around[:, 3].clip(max=np.searchsorted(steps, steps[-1] - 6, "right") - 1).clip(0),
     )
+
+    def measure_rests(blobs: Blobs, t: int) -> None:
+        contrast = max(settings.contrast_levels, scenery.floors[t])
+        _measure_rests(blobs, frames, scenery.background, around[t], contrast)
+
+    for t in np.flatnonzero(np.isin(steps, known[:, STEP])).tolist():
+        measure_rests(known[slice(*known[:, STEP].searchsorted([steps[t], steps[t] + 1]))], t)
     # Slow changes add up over a while, so sorting begins a little before it is wanted.
     skipped = max(int(steps.searchsorted(first_step - LEAD_STEPS)) - 1, 0)
     later = scenery._replace(floors=scenery.floors[skipped:])
@@ -114,9 +130,7 @@ def _segment(
         doubtful_frame = t if is_doubtful else -2
         blobs[:, STEP] = steps[t]
         blobs[:, TOP:KIND] += [top, left] * 4
-        _measure_rests(
-            blobs, frames, scenery.background, around[t], max(settings.contrast_levels, scenery.floors[t])
-        )
+        measure_rests(blobs, t)
         yield blobs
 
 

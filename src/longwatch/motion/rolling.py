@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from longwatch.motion.blobs import LEAD_STEPS, SETTLES, STEP, Blobs, no_blobs, segment_block, stack_looks
+from longwatch.motion.blobs import (
+    BOTTOM,
+    LEAD_STEPS,
+    SETTLES,
+    STEP,
+    TOP,
+    Blobs,
+    no_blobs,
+    segment_block,
+    stack_looks,
+)
 from longwatch.motion.gate import Look, differ
 from longwatch.motion.pictures import Picture, shrink
 from longwatch.motion.rests import LEAST_MARK_PERCENT, LONGEST_REST_STEPS
@@ -13,6 +23,8 @@ _SCENERY_STEPS = 20 * STEPS_PER_SECOND
 _SCENERY_SPACING_STEPS = 4
 _UNSURE_STEPS = 3 * STEPS_PER_SECOND
 """Whether something comes to rest, or sets off, shows only after this long."""
+_OPEN_STEPS = 8
+"""A thing's blobs are kept as they are after this long. Otherwise its end could shift once its line is due."""
 _RECENT_STEPS = 20 * STEPS_PER_SECOND
 _HELD_STEPS = LONGEST_REST_STEPS + 60 * STEPS_PER_SECOND
 _EASY_BLOBS, _MOST_BLOBS = 5_000, 40_000
@@ -20,19 +32,19 @@ _EASY_BLOBS, _MOST_BLOBS = 5_000, 40_000
 
 
 class RollingBlobs:
-    """Each frame is segmented several times over, until enough is known of what followed it.
+    """Each frame is segmented again for `open_steps`, as more is known of what followed it.
 
     Attributes:
         blobs: All so far that the caller has not dropped. Those of the last few seconds may yet change.
     """
 
-    def __init__(self, settings: MotionSettings) -> None:
+    def __init__(self, settings: MotionSettings, open_steps: int = _UNSURE_STEPS) -> None:
         self.blobs = no_blobs()
-        self._settings = settings
+        self._settings, self._open_steps = settings, open_steps
         self._looks: list[Look] = []
         self._reference: Look | None = None
         self._factor = 1
-        self._first_step = self._unsure_step = 0
+        self._first_step = self._unsure_step = self._open_step = 0
 
     @property
     def last_step(self) -> int:
@@ -48,25 +60,36 @@ class RollingBlobs:
         self._factor = self._settings.shrink_factor(*luma.shape[::-1])
         look = Look(step, shrink(luma, self._factor), changed=False)
         if self._reference is None:
-            self._reference, self._first_step, self._unsure_step = look, step, step
+            self._reference = look
+            self._first_step = self._unsure_step = self._open_step = step
         elif differ(self._reference, look, self._settings):
             self._reference = look = look._replace(changed=True)
         self._looks.append(look)
 
     def update(self) -> None:
-        parts = [self.blobs[self.blobs[:, STEP] < self._unsure_step]]
+        sure, known, _ = np.split(
+            self.blobs, self.blobs[:, STEP].searchsorted([self._unsure_step, self._open_step])
+        )
         if any(look.changed and look.step >= self._unsure_step - LEAD_STEPS for look in self._looks):
             steps, frames = stack_looks(self._looks)
-            parts.append(segment_block(steps, frames, self._factor, self._settings, self._unsure_step))
-        self.blobs = np.concatenate(parts)
+            known = segment_block(steps, frames, self._factor, self._settings, self._open_step, known)
+        self.blobs = np.concatenate([sure, known])
         if self._is_warm:
             self._unsure_step = self.last_step - _UNSURE_STEPS
+            self._open_step = (
+                self._unsure_step if self._has_close_up(known) else self.last_step - self._open_steps
+            )
         self._thin_out()
 
     @property
     def _is_warm(self) -> bool:
         """The first seconds alone do not show the empty scene."""
         return self.last_step - self._first_step >= _SCENERY_STEPS // 2
+
+    def _has_close_up(self, blobs: Blobs) -> bool:
+        """Someone near the camera hides the scenery, so their shape is clear only once they have moved on."""
+        height_px = self._factor * len(self._looks[-1].picture)
+        return bool((blobs[:, BOTTOM] - blobs[:, TOP] > height_px / 2).any())
 
     def _thin_out(self) -> None:
         kept: list[Look] = []
@@ -88,7 +111,7 @@ class RollingThings:
     """
 
     def __init__(self, settings: MotionSettings) -> None:
-        self.rolling, self._settings = RollingBlobs(settings), settings
+        self.rolling, self._settings = RollingBlobs(settings, _OPEN_STEPS), settings
         self.horizon_step = self.whole_step = self._pruned_step = -_HELD_STEPS
         self._things: list[Thing] = []
         self._followed: Blobs = no_blobs()
