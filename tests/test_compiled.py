@@ -1,10 +1,15 @@
 """The cache of kernels, each run in a new process."""
 
+import ast
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import longwatch
 
 OUTER = """
 import sys
@@ -60,9 +65,15 @@ def test_a_kernel_is_compiled_round_one_that_comes_from_the_cache(run, tmp_path)
     assert inner and all(file.stat().st_mtime_ns == time for file, time in inner.items())
 
 
-def test_the_blas_of_our_kernels_is_loaded_before_a_run_limits_its_threads():
-    check = "import sys, longwatch; longwatch.train; assert 'scipy.linalg.cython_blas' in sys.modules"
-    subprocess.run([sys.executable, "-c", check], check=True)
+def test_no_kernel_needs_scipys_blas():
+    kernels = [
+        node
+        for file in Path(longwatch.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.FunctionDef) and "kernel" in map(ast.unparse, node.decorator_list)
+    ]
+    assert kernels
+    assert not [one.name for one in kernels if re.search(r" @ |np\.(dot|linalg)", ast.unparse(one))]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The user's cache is not named by the environment")

@@ -1,13 +1,11 @@
 """The one way in which kernels are compiled and cached."""
 
-import dis
 import hashlib
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from importlib import import_module
 from types import CodeType
 from typing import Any, TypeVar, cast
 
@@ -30,16 +28,14 @@ _OPTIONS = {
     "forceinline": True,
     "no_cfunc_wrapper": True,
 }
-_MATRIX_PRODUCT = bytes((dis.opmap["BINARY_OP"], 4))
-"""The bytecode of `@`."""
 _DAMAGE = (OSError, EOFError, pickle.UnpicklingError)
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use, cache on disk, and release the GIL, so that threads scale."""
-    if _MATRIX_PRODUCT in function.__code__.co_code:
-        # Numba would load this BLAS in the middle of a run, too late for it to be held to one thread.
-        import_module("scipy.linalg.cython_blas")
+    """Compile on first use, cache on disk, and release the GIL, so that threads scale.
+
+    Kernels use no `@`: Numba would load SciPy's BLAS for it, slowly, and too late to be held to one thread.
+    """
     compiled = numba.njit(**_OPTIONS)(function)
     try:
         compiled._cache = _Cache(function)

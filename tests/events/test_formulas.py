@@ -69,7 +69,8 @@ def test_the_verifier_sees_the_roots_of_residuals_and_of_word_counts_in_six_regi
     np.testing.assert_array_equal(row[-len(moments) :], moments)
 
 
-def test_the_product_of_two_volumes_moments_adds_the_squared_likeness_of_their_points():
+@pytest.mark.parametrize("n_axes", [None, 1, 5])
+def test_the_product_of_two_volumes_moments_adds_the_squared_likeness_of_their_points(n_axes):
     def phases(cloud):
         where = cloud.places[:, :3]
         spreads = where.std(axis=0) + 0.15 * np.array([1, *cloud.places[0, [3, 3]]])
@@ -77,9 +78,10 @@ def test_the_product_of_two_volumes_moments_adds_the_squared_likeness_of_their_p
         return np.exp(-((t - np.array([[-1], [0], [1]])) ** 2) - 0.2 * (y**2 + x**2))
 
     def likeness(a, b):
-        return (phases(a).T @ phases(b) * (a.codes @ b.codes.T) ** 2).sum()
+        axes = np.s_[:, -(n_axes or 0) :]
+        return (phases(a).T @ phases(b) * (a.codes[axes] @ b.codes[axes].T) ** 2).sum()
 
     rng = np.random.default_rng(0)
     a, b = cloud_of(rng, 40), cloud_of(rng, 70)
-    product = encode_moments(a, VOLUME[None])[0] @ encode_moments(b, VOLUME[None])[0]
+    product = encode_moments(a, VOLUME[None], n_axes)[0] @ encode_moments(b, VOLUME[None], n_axes)[0]
     assert product == pytest.approx(likeness(a, b) / np.sqrt(likeness(a, a) * likeness(b, b)), rel=1e-4)

@@ -1,5 +1,7 @@
 """A volume's points as their second moments, early, midway and late. Unlike VLAD, this needs no vocabulary."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ from longwatch.events.cloud import Cloud, Codes, Places, members_of
 from longwatch.geometry import Extents
 
 _N_PHASES = 3
+_BATCH = 8
 _EDGE_FADING = 0.2
 """What lies at a volume's edge is more often a passer-by."""
 
@@ -35,44 +38,78 @@ def encode_moments(
     n_axes = n_axes or cloud.codes.shape[1]
     if rows is None:
         rows = np.zeros((len(volumes), moments_length(n_axes)), np.float32)
-    _encode(*cloud, volumes, n_axes, rows, rows.shape[1] - moments_length(n_axes))
+    _encode(*cloud, volumes, n_axes, *_triangle(n_axes), rows)
     return rows
+
+
+@cache
+def _triangle(n_axes: int) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
+    """Where `_add_products` leaves each entry of a lower triangle, and what to multiply it by."""
+    lines, columns = np.tril_indices(n_axes)
+    shifts = lines - columns
+    sources = np.where(2 * shifts <= n_axes, shifts * n_axes + columns, (n_axes - shifts) * n_axes + lines)
+    # Those off the diagonal stand for two entries each.
+    return sources.astype(np.uint32), np.where(shifts, 1, 0.5**0.5).astype(np.float32)
 
 
 @kernel
 def _encode(
-    places: Places, codes: Codes, volumes: Extents, n_axes: int, rows: NDArray[np.float32], first_column: int
+    places: Places,
+    codes: Codes,
+    volumes: Extents,
+    n_axes: int,
+    sources: NDArray[np.uint32],
+    factors: NDArray[np.float32],
+    rows: NDArray[np.float32],
 ) -> None:
+    products = np.empty((_N_PHASES, (n_axes // 2 + 1) * n_axes), np.float32)
+    doubled, shares = np.zeros((_BATCH, 2 * n_axes), np.float32), np.empty((_BATCH, _N_PHASES), np.float32)
     for v in range(len(volumes)):
         members, weights = members_of(places, volumes[v])
-        if not len(members):
-            continue
         offsets = _offsets(places, members, weights)
-        ours, weighted = (
-            np.empty((len(members), n_axes), np.float32),
-            np.empty((len(members), _N_PHASES * n_axes), np.float32),
-        )
-        for i in range(len(members)):
-            code = codes[members[i], -n_axes:]
-            for axis in range(n_axes):
-                ours[i, axis] = code[axis]
-            for phase in range(_N_PHASES):
-                distance = (offsets[i, 0] - phase + 1) ** 2 + _EDGE_FADING * (
-                    offsets[i, 1] ** 2 + offsets[i, 2] ** 2
-                )
-                weight, target = np.float32(weights[i] * np.exp(-distance)), weighted[i, phase * n_axes :]
-                for axis in range(n_axes):
-                    target[axis] = weight * code[axis]
-        products, row, filled = weighted.T @ ours, rows[v, first_column:], 0
-        for line in range(len(products)):
-            diagonal, source, target = line % n_axes, products[line], row[filled:]
-            for axis in range(diagonal + 1):
-                target[axis] = source[axis]
-            target[diagonal] *= np.float32(0.5**0.5)  # the others stand for two entries each
-            filled += diagonal + 1
-        scale = np.float32(1 / np.sqrt(row @ row + 1e-30))
+        products[:] = 0
+        for first in range(0, len(members), _BATCH):
+            shares[:] = 0
+            for i in range(first, min(first + _BATCH, len(members))):
+                code, twice = codes[members[i], -n_axes:], doubled[i - first]
+                for axis in range(np.uint64(n_axes)):
+                    twice[axis] = twice[axis + np.uint64(n_axes)] = code[axis]
+                fading = _EDGE_FADING * (offsets[i, 1] ** 2 + offsets[i, 2] ** 2)
+                for phase in range(_N_PHASES):
+                    shares[i - first, phase] = weights[i] * np.exp(
+                        -((offsets[i, 0] - phase + 1) ** 2) - fading
+                    )
+            _add_products(doubled, shares, products)
+        row, total = rows[v, -_N_PHASES * len(sources) :], np.float32(1e-30)
+        for phase in range(_N_PHASES):
+            ours, target = products[phase], row[phase * len(sources) :]
+            for i in range(len(sources)):
+                target[i] = ours[sources[i]] * factors[i]
+        for i in range(len(row)):
+            total += row[i] * row[i]
+        scale = np.float32(1 / np.sqrt(total))
         for i in range(len(row)):
             row[i] *= scale
+
+
+@kernel
+def _add_products(doubled: Codes, shares: NDArray[np.float32], products: NDArray[np.float32]) -> None:
+    """Add each code times itself turned by 0, 1, ... half its length: every pair of axes, in loops of one length.
+
+    A matrix product would do twice the work, and loading SciPy's BLAS for it would delay every command.
+    """
+    n_axes = np.uint64(doubled.shape[1] // 2)
+    for shift in range(np.uint64(doubled.shape[1] // 4 + 1)):
+        for axis in range(n_axes):
+            early = midway = late = np.float32(0)
+            for i in range(_BATCH):
+                product = doubled[i, axis] * doubled[i, axis + shift]
+                early += shares[i, 0] * product
+                midway += shares[i, 1] * product
+                late += shares[i, 2] * product
+            products[0, shift * n_axes + axis] += early
+            products[1, shift * n_axes + axis] += midway
+            products[2, shift * n_axes + axis] += late
 
 
 @kernel

@@ -6,7 +6,6 @@ from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
-import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be held to one thread
 from distributed import Reschedule, get_worker
 
 from longwatch.errors import LongwatchError
