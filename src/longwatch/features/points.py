@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ from longwatch.features.settings import (
 )
 from longwatch.motion.blobs import BOTTOM, LEFT, RIGHT, STEP, TOP
 from longwatch.motion.settings import STEPS_PER_SECOND
+from longwatch.types import Mapper
 from longwatch.video.decode import GreyFrame
 
 POINT = np.dtype(
@@ -40,11 +42,12 @@ Points = NDArray[np.void]
 _N_SLICES = (CORE_STEPS + 2 * MARGIN_STEPS) // CELL_STEPS
 
 
-def find_points(frames: Iterable[GreyFrame], pieces: Sequence[Piece], settings: FeatureSettings) -> Points:
+def find_points(
+    frames: Iterable[GreyFrame], pieces: Sequence[Piece], settings: FeatureSettings, each: Mapper = map
+) -> Points:
     """Describe pieces, given in time order, from a stream of frames. Points come in time order too."""
-    found = [np.empty(0, POINT)]
-    found += [_describe_piece(crops, settings) for crops in _crop(frames, pieces) if len(crops.pictures) > 1]
-    points = np.concatenate(found)
+    filmed = (crops for crops in _crop(frames, pieces) if len(crops.pictures) > 1)
+    points = np.concatenate([np.empty(0, POINT), *each(partial(_describe_piece, settings=settings), filmed)])
     return points[np.argsort(points["step"], kind="stable")]
 
 

@@ -11,6 +11,7 @@ from longwatch.features.settings import FeatureSettings
 from longwatch.motion.blobs import find_blobs
 from longwatch.motion.gate import look_through
 from longwatch.motion.settings import STEPS_PER_SECOND, MotionSettings
+from longwatch.runner.threads import map_with_help
 from longwatch.spans import join_spans
 from longwatch.types import UnreadSpan
 from longwatch.video.decode import FrameReader, GreyFrame
@@ -48,7 +49,7 @@ def read_points(
                 steps.append(frame.step)
                 yield frame
 
-    points = find_points(frames(), pieces, features)
+    points = find_points(frames(), pieces, features, map_with_help)
     # A piece needs two frames that are close in time: between distant ones, no limb can be followed.
     paired = [later for earlier, later in pairwise(steps) if later - earlier <= _WIDEST_PAIR_STEPS]
     starved = {
