@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from longwatch.events.codebook import Matches, compress, occurrences_of
+from longwatch.events.consensus import reframe
 from longwatch.events.examples import Examples
 from longwatch.events.hough import learn_hough
 from longwatch.events.settings import TrainingSettings
@@ -102,6 +103,45 @@ def test_words_of_weight_0_and_an_empty_cloud_give_no_peaks():
     assert len(find_peaks(silence, np.ones(N_WORDS, np.float32), 0.0).scores) == 0
 
 
+def examples_of(places, events):
+    """Of one class, each in a fold and in 10 s of its own."""
+    folds = np.arange(len(events), dtype=np.int8)
+    return Examples(
+        labels=("a",),
+        places=places,
+        values=np.empty((len(places), 0), np.uint8),
+        events=events,
+        classes=np.zeros(len(events), np.intp),
+        boxed=np.ones(len(events), bool),
+        trimmed=np.zeros(len(events), bool),
+        event_folds=folds,
+        stretches=10.0 * folds[:, None] + [0, 9],
+        stretch_folds=folds,
+        rejected=events[:0],
+        rejected_classes=np.empty(0, np.intp),
+        unknown=events[:0],
+        checked=np.empty((0, 2)),
+        labelled=events,
+        origins=np.arange(len(events)),
+        ongoing=np.zeros(1, bool),
+    )
+
+
+def test_the_others_votes_pull_a_badly_framed_example_into_place():
+    rng = np.random.default_rng(0)
+    true = np.array([event_at(10 * i + 3, 50, 50, 60) for i in range(5)])
+    places = np.concatenate([np.repeat(places_in(event), 6, axis=0) for event in true])
+    codes = np.tile(np.repeat(unit_rows(rng, N_WORDS), 6, axis=0), (5, 1)) + 0.01 * unit_rows(
+        rng, len(places)
+    )
+    by_time, given = np.argsort(places[:, 0]), true.copy()
+    given[0] += [0.6, 15, -7]
+    examples = examples_of(places[by_time], given)
+    moved = reframe(examples, np.arange(5) == 0, codes[by_time], np.ones(16, np.float32), map)
+    assert ious(given, true)[0, 0] < 0.35 and ious(moved, true)[0, 0] > 0.55
+    np.testing.assert_array_equal(moved[1:], given[1:])
+
+
 def held_out_score(*, alike):
     """The best Hough score in training, on four events whose words are the same, or each event's own."""
     rng = np.random.default_rng(0)
@@ -112,26 +152,8 @@ def held_out_score(*, alike):
         codes[i, :, 0 if alike else i] = np.repeat(words, 48, axis=0)
     codes = codes.reshape(len(places), 64) + 0.01 * unit_rows(rng, len(places), 64)
     by_time = np.argsort(places[:, 0])
-    places, codes, folds = places[by_time], codes[by_time], np.arange(4, dtype=np.int8)
-    examples = Examples(
-        labels=("a",),
-        places=places,
-        values=np.empty((len(places), 0), np.uint8),
-        events=events,
-        classes=np.zeros(4, np.intp),
-        boxed=np.ones(4, bool),
-        trimmed=np.zeros(len(events), bool),
-        event_folds=folds,
-        stretches=np.array([[10.0 * i, 10 * i + 9] for i in range(4)]),
-        stretch_folds=folds,
-        rejected=events[:0],
-        rejected_classes=np.empty(0, np.intp),
-        unknown=events[:0],
-        checked=np.empty((0, 2)),
-        labelled=events,
-        origins=np.arange(4),
-        ongoing=np.zeros(1, bool),
-    )
+    places, codes = places[by_time], codes[by_time]
+    examples = examples_of(places, events)
     return learn_hough(examples, 0, codes, codes, TrainingSettings(weighting="uniform"))[2].max(initial=0)
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from longwatch.events.bursts import cut_to_bursts
 from longwatch.events.cloud import Cloud, Places
+from longwatch.events.consensus import reframe
 from longwatch.events.examples import Examples
 from longwatch.events.locate import locate, main_share
 from longwatch.events.placing import Marks, align_marks, place_marks
@@ -40,7 +41,7 @@ def settle_examples(examples: Examples, cloud: Cloud, signs: NDArray[np.float32]
         ours = lone & (marks.classes == label)
         if not ongoing[label]:
             marks.volumes[ours] = cut_to_bursts(examples, marks.volumes[ours])
-    return replace(
+    placed = replace(
         examples,
         events=place_loose(cloud, signs, marks, lone, each),
         classes=marks.classes,
@@ -50,6 +51,7 @@ def settle_examples(examples: Examples, cloud: Cloud, signs: NDArray[np.float32]
         origins=marks.origins,
         ongoing=np.array(ongoing),
     )
+    return replace(placed, events=reframe(placed, marks.free & ~lone, cloud.codes, signs, each))
 
 
 def lone_marks(places: Places, marks: Marks) -> NDArray[np.bool_]:
