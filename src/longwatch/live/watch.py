@@ -22,12 +22,13 @@ from longwatch.live.notices import Gap, LiveEvent
 from longwatch.motion.settings import MotionSettings
 from longwatch.people.settings import People
 from longwatch.pipeline.models import AnyModel, model_of, refuse_people
+from longwatch.pipeline.question import when_and_where
 from longwatch.pipeline.scan import contract
 from longwatch.pipeline.sweep import check_search
 from longwatch.places.layout import Layout
 from longwatch.places.where import Where
 from longwatch.runner.threads import single_threaded_libraries
-from longwatch.types import StrPath
+from longwatch.types import StrPath, one_or_many
 from longwatch.video.address import Address, is_address
 from longwatch.video.certificates import fingerprints_of
 
@@ -153,8 +154,8 @@ def watch(
         OptionError: An address, the command or another option is not understood.
         ModelError: The model cannot be loaded.
     """
-    listed = _sources([sources] if isinstance(sources, str | Path) else sources)
-    when, where = when or When(), where or Where()
+    listed = _sources(one_or_many(sources))
+    when, where = when_and_where(when, where)
     if not listed or when.start_time is not None:
         raise OptionError("`watch` needs a source, and takes each start from the clock or the file's name.")
     motion = contract(shortest_seconds, smallest_px)
@@ -168,7 +169,7 @@ def watch(
             raise OptionError("--shortest and --smallest are for watching without a model.")
         check_search("watch --model", min_score, where)
         new_finder = _finder_of(model_of(model), min_score, people)
-    trusted = fingerprints_of([trust] if isinstance(trust, str) else trust)
+    trusted = fingerprints_of(one_or_many(trust))
     brief_of = partial(
         Brief, when=when, where=where, trusted=trusted, draft=model is None, new_finder=new_finder
     )
