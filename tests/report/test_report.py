@@ -150,3 +150,13 @@ def test_the_shapes_that_were_used_are_drawn_and_a_misfit_is_named(still, run, t
     picture = cv2.imdecode(np.frombuffer(base64.b64decode(inlined), np.uint8), cv2.IMREAD_COLOR).astype(int)
     warmth = picture[225, :, 2] - picture[225, :, 0]
     assert warmth[400] > 50 and warmth[600] > 50 and warmth[200] < -50 and abs(warmth[500]) < 10
+
+
+def test_an_event_over_two_files_is_one_on_its_card_and_on_the_map(tmp_path):
+    first, second = (tmp_path / f"yard_20260314_23000{n}.mp4" for n in (0, 9))
+    row = Event(
+        video=first, label="fall", start_seconds=7, end_seconds=9, box=(1, 1, 9, 9), extra={"event_id": "1"}
+    )
+    rows = [row, replace(row, video=second, start_seconds=0, end_seconds=3)]
+    text = text_of(longwatch.report(rows, tmp_path / "report.html").path)
+    assert "1 event; up to 1 on one spot" in text and f"{first.name} 5 s" in text

@@ -1,7 +1,7 @@
 """Events as arrays, so that tens of thousands are counted and filtered in milliseconds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -67,6 +67,17 @@ class Columns:
     @property
     def durations_seconds(self) -> Floats:
         return self.volumes[:, 1, 0] - self.volumes[:, 0, 0]
+
+    def joined(self, first: Mask) -> Self:
+        """The `first` rows, each lengthened by the rows after it, in which its event goes on."""
+        whole, later = self[first], ~first
+        for number, seconds in zip(
+            first.cumsum()[later] - 1, self.durations_seconds[later].tolist(), strict=True
+        ):
+            whole.volumes[number, 1, 0] += seconds
+            if (event := whole.events[number]).end_seconds is not None:
+                whole.events[number] = replace(event, end_seconds=event.end_seconds + seconds)
+        return whole
 
     def by_label(self) -> dict[str, Indices]:
         """Where each class's events are, in the order of the classes' names."""

@@ -89,16 +89,16 @@ def report(
     first = np.array(
         [not n or row.video == rows[0].video for rows in groups for n, row in enumerate(rows)], np.bool_
     )
-    classes = columns.by_label()
+    classes, whole = columns.by_label(), columns.joined(first)
     labels = sorted(
         {*classes, *(evaluation.classes if evaluation else ()), *(e.label for e in false + missed)}
     )
     colours = {label: colour_of(number) for number, label in enumerate(labels)}
     with open_library(index, jobs, MotionSettings(), progress) as library:
         pictures = Pictures(library, cameras, colours, fps)
-        gallery = pictures.cards(_telling(columns[first]))
+        gallery = pictures.cards(_telling(whole))
         worst = [pictures.cards(some[:_MOST_MISTAKES]) for some in (false, missed)]
-        maps = pictures.heat_maps(columns)
+        maps = pictures.heat_maps(whole)
     folders = _shared_folders(one.video.absolute() for one in cameras.readings)
 
     def lines(texts: Iterable[str]) -> list[str]:
