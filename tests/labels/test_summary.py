@@ -91,3 +91,24 @@ def test_a_search_lists_zeros_for_a_still_video_and_none_for_a_bad_one(run, save
     ]
     assert run("scan", still.video, "--summary", "sums.csv", "--bin", 2)[0] == 0
     assert {row["count"] for row in read("sums.csv")} == {"0"} and len(read("sums.csv")) > 1
+
+
+def test_one_class_to_list_is_not_taken_for_its_letters():
+    assert [one.label for one in summarise([event(1, 2)], labels="jump")] == ["jump", "run"]
+
+
+def test_a_repeated_row_and_a_misspelling_are_counted_with_a_note(run, tmp_path):
+    rows = [
+        "video,label,start,end",
+        "a.mp4,running,1,2",
+        "a.mp4,running,1,2",
+        "a.mp4,runing,3,4",
+        "a.mp4,sit,5,6",
+    ]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    status, _, err = run("convert", "labels.csv", "--summary", "counts.csv", "--quiet")
+    repeat, misspelling = err.splitlines()
+    assert status == 0 and "row 3: repeats an earlier row" in repeat
+    assert "row 4: 'runing'" in misspelling and "misspelling of 'running'" in misspelling
+    counts = csv.DictReader((tmp_path / "counts.csv").read_text().splitlines())
+    assert {one["label"]: one["count"] for one in counts} == {"runing": "1", "running": "2", "sit": "1"}

@@ -38,7 +38,7 @@ def test_a_box_that_looks_like_two_corners_gets_a_note(watched):
     ("command", "name"),
     [
         *(("train", name) for name in ("training", "features", "people", "latent", "cluster")),
-        *((command, name) for command in ("scan", "detect", "find") for name in ("when", "where")),
+        *((command, name) for command in ("scan", "detect", "find", "watch") for name in ("when", "where")),
         *(("review", name) for name in ("when", "cluster")),
     ],
 )
@@ -75,3 +75,13 @@ def test_to_classify_an_event_without_times_is_its_video(model, watched):
 def test_a_group_model_classifies_whole_clips_only(group_model, watched):
     with pytest.raises(longwatch.OptionError, match="whole clips"):
         longwatch.classify(group_model, watched.events)
+
+
+def test_classify_refuses_a_box_outside_the_picture(model, watched):
+    with pytest.raises(longwatch.LabelError, match="lies outside the"):
+        longwatch.classify(model, replace(watched.events[0], box=(5000, 5000, 9, 9)))
+
+
+def test_a_mistyped_kind_is_named(watched):
+    with pytest.raises(longwatch.OptionError, match="not 'event'"):
+        longwatch.train(watched.labels, kind="event")

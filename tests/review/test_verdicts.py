@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 import longwatch
+from longwatch.review.verdicts import Verdicts
 from longwatch.video.decode import read_pictures
 from longwatch.video.plan import plan_video
 from tests.review.conftest import Client
@@ -190,3 +191,12 @@ def test_a_file_that_was_spoilt_meanwhile_is_not_overwritten(serve, folder, gues
     (tmp_path / "labels.csv").write_text("video,label,start,end\na.mp4,fall,9,1\n")
     assert "row 2" in client.post("judge", **card | {"verdict": "yes"}).json()["error"]
     assert (tmp_path / "labels.csv").read_text().endswith("9,1\n")
+
+
+def test_rows_are_named_by_their_place_once_saving_has_dropped_a_title(tmp_path):
+    (labels := tmp_path / "labels.csv").write_text("Study 4\nvideo,label,start,end\na.mp4,fall,1,2\n")
+    verdicts = Verdicts(labels, [])
+    with verdicts.editing():
+        pass
+    (saved,) = longwatch.read_labels(labels)
+    assert [row.origin for row in verdicts.rows.values()] == [saved.origin] == ["labels.csv, row 2"]

@@ -20,8 +20,8 @@ def tell_suspects(suspects: Sequence[Event], out: Path | None) -> None:
         say(f"  {printable(one.label)}? {printable(one.video.name)} {times} (score {one.score:.2f})")
     if out:
         say(
-            f"All are in {out}. Judge them with `longwatch review --events`, or in a verdict column of yes and no, "
-            "and train on that too."
+            f"All are in {out}. Add a verdict column of yes and no, and train on that too. Or judge them with "
+            f"`longwatch review VIDEOS --events {out} --labels LABELS.csv`, which adds to your labels."
         )
     else:
         say("To check them all, add --suspects FILE.csv.")

@@ -204,7 +204,7 @@ def _entries(export: Export, shown: Sequence[Shown], states: set[str]) -> list[l
         subject, modifiers = details.pop("subject", ""), details.pop("modifiers", "")
         # Starts and stops alternate, so two alike cannot be under way at once.
         if label in states and (lane := lanes.take((subject, label, modifiers), span)) > 1:
-            export.notes.count("Under a numbered subject, as BORIS needs: {} that overlap one alike.")
+            export.notes.count("Under a numbered subject, as BORIS needs: {} overlapping one alike.")
             details["subject"], subject = subject, f"{subject} ({lane})".strip()
         last_words = details.pop("stop comment", "") if label in states else ""
         said = "" if KEY in details.get("comment", "") else details.pop("comment", "")

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from difflib import get_close_matches
 
 from longwatch.types import Event
 
@@ -21,3 +22,9 @@ def unify_labels(events: Iterable[Event], *, like: Iterable[Event] = ()) -> tupl
     best = {fold(label): label for label in [*ranked, *sorted({event.label for event in like})]}
     spelling = {label: best[fold(label)] for label in counts}
     return tuple(e if spelling[e.label] == e.label else replace(e, label=spelling[e.label]) for e in events)
+
+
+def ask_if_misspelt(label: str, counts: Counter[str]) -> str:
+    """A sentence to add to a message, if a commoner label looks like this one; else nothing."""
+    commoner = [other for other, count in counts.items() if count > counts[label]]
+    return "".join(f" Is it a misspelling of {one!r}?" for one in get_close_matches(label, commoner, 1, 0.8))

@@ -56,7 +56,7 @@ def body_rows(sheet: Sheet, telling_column: int) -> Iterator[tuple[str, list[str
     path, text, separator, header_number, header = sheet
     faults = Faults()
     for number, cells in islice(records(text, separator, path), header_number, None):
-        origin = f"{path.name}, row {number}"
+        origin = row_origin(path, number)
         if any(cells[len(header) :]):
             with faults:
                 raise LabelError(
@@ -94,3 +94,7 @@ def records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[s
         raise LabelError(
             f"{path.name}, row {number + 1}: has a stray or unclosed quote ({error}). Close or remove it."
         ) from error
+
+
+def row_origin(path: Path, number: int) -> str:
+    return f"{path.name}, row {number}"

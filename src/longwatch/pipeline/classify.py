@@ -14,12 +14,13 @@ from longwatch.events.locate import locate
 from longwatch.events.model import Model, classify_volume
 from longwatch.geometry import Extents, volume_of
 from longwatch.groups.model import GroupModel
-from longwatch.labels.check import require_within
+from longwatch.labels.faults import check_each
 from longwatch.people.settings import People
 from longwatch.pipeline.census import Census, open_census
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.groups import name_group
 from longwatch.pipeline.inputs import event_of, limits_of, list_paths
+from longwatch.pipeline.labelled import require_fit
 from longwatch.pipeline.library import Library, PackedPoints, open_library
 from longwatch.pipeline.models import AnyModel, model_of, motion_of
 from longwatch.pipeline.results import results_of
@@ -49,7 +50,7 @@ def classify(
     The other arguments are as for `detect`.
 
     Raises:
-        LabelError: An Event's times do not fit its video, or last over 10 minutes.
+        LabelError: An Event's times or box do not fit its video, or it lasts over 10 minutes.
         OptionError: An Event has times, and the model is of groups.
     """
     loaded, given = model_of(model), one_or_many(paths)
@@ -87,7 +88,10 @@ def classify(
 def _confine(videos: Sequence[Footage], clips: Sequence[Event]) -> list[tuple[Footage, Event]]:
     """Have no more of each video read than its clips need. Returns each clip with its video."""
     opened, spans = {one.path: one for one in videos if one.plan}, defaultdict(list)
-    require_within(clips, {path: one.duration_seconds for path, one in opened.items()})
+    plans = {one.path: one.plan for one in videos if one.plan}
+    check_each(
+        (clip for clip in clips if clip.video in plans), lambda clip: require_fit(clip, plans[clip.video])
+    )
     pairs = [(opened[clip.video], clip) for clip in clips if clip.video in opened]
     for footage, clip in pairs:
         if clip.start_seconds is not None:

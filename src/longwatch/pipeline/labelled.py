@@ -32,13 +32,8 @@ def open_labelled(library: Library, rows: Sequence[Event], raw_fps: float | None
                 f"{row.origin or row.label}: {row.video} has been overwritten since this was labelled, and "
                 f"no clip was kept. Remove the row or, if it is the same footage, empty its {FINGERPRINT}."
             )
-        require_before_end(row, plan.duration_seconds)
-        if (box := row.box) and not (-box.w < box.x < plan.width_px and -box.h < box.y < plan.height_px):
-            raise LabelError(
-                f"{row.origin or row.video}: the box lies outside the {plan.width_px}x{plan.height_px} picture. "
-                "Give its top-left corner and size in the video's own pixels, or leave it empty."
-            )
-        if box and _is_two_corners(box, plan):
+        require_fit(row, plan)
+        if row.box and _is_two_corners(row.box, plan):
             cornered.append(row)
         return None
 
@@ -51,6 +46,16 @@ def open_labelled(library: Library, rows: Sequence[Event], raw_fps: float | None
             stacklevel=3,
         )
     return list(opened.values())
+
+
+def require_fit(row: Event, plan: VideoPlan) -> None:
+    """Raise a LabelError if the row's times or box lie outside its video."""
+    require_before_end(row, plan.duration_seconds)
+    if (box := row.box) and not (-box.w < box.x < plan.width_px and -box.h < box.y < plan.height_px):
+        raise LabelError(
+            f"{row.origin or row.video}: the box lies outside the {plan.width_px}x{plan.height_px} picture. "
+            "Give its top-left corner and size in the video's own pixels, or leave it empty."
+        )
 
 
 def require_readable(opened: Iterable[Footage], rows: Iterable[Event]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from bisect import bisect
 from codecs import BOM_UTF8
 from collections import defaultdict
@@ -10,7 +11,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from longwatch.errors import OptionError, OutputError
+from longwatch.errors import LabelWarning, OptionError, OutputError
 from longwatch.files import check_writable
 from longwatch.labels.export import by_video
 from longwatch.labels.media import Media
@@ -18,10 +19,11 @@ from longwatch.labels.notes import Notes
 from longwatch.labels.paths import namer
 from longwatch.labels.read import load_noting, warn_of
 from longwatch.labels.rows import round_seconds
+from longwatch.labels.slips import likely_slips
 from longwatch.labels.table import csv_bytes
 from longwatch.labels.write import write_files
 from longwatch.spans import Span, join_spans, other_spans, total_seconds
-from longwatch.types import Event, Results, StrPath
+from longwatch.types import Event, Results, StrPath, one_or_many
 
 MAX_ROWS = 2_000_000
 _HEADER = (
@@ -108,7 +110,7 @@ def summarise(
     *,
     out: StrPath | None = None,
     bin_seconds: float | None = None,
-    labels: Iterable[str] = (),
+    labels: str | Iterable[str] = (),
     videos: StrPath | None = None,
     fps: float | None = None,
 ) -> tuple[Tally, ...]:
@@ -124,7 +126,9 @@ def summarise(
     media = Media(fps, notes := Notes())
     results = load_noting(events, videos, media, notes)
     warn_of(notes, events)
-    classes = sorted({*labels, *(event.label for event in results)} - {""}) or [""]
+    for slip in likely_slips(results):
+        warnings.warn(slip, LabelWarning, stacklevel=2)
+    classes = sorted({*one_or_many(labels), *(event.label for event in results)} - {""}) or [""]
     events_of = _bouts(results, media)
     tallies: list[Tally] = []
     for video, part in by_video(results).items():

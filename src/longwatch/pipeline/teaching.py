@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from longwatch.errors import LabelError
 from longwatch.labels.faults import check_each
+from longwatch.labels.names import ask_if_misspelt
 from longwatch.spans import Span, join_spans
 from longwatch.types import Event
 
@@ -66,14 +66,11 @@ def require_examples(
     def check(label: str) -> None:
         if counts[label] < LEAST_EXAMPLES:
             where = next((row.origin for row in examples if row.label == label and row.origin), source)
-            alike = get_close_matches(
-                label, [other for other in labels if counts[other] > counts[label]], 1, 0.8
-            )
             raise LabelError(
                 f"{where}: {label!r} has {counts[label]} example{'s' * (counts[label] != 1)}, and each is "
                 f"checked against the others. Label at least {LEAST_EXAMPLES} different ones "
                 "(5 or more work better), or leave it out."
-                + "".join(f" Is it a misspelling of {other!r}?" for other in alike)
+                + ask_if_misspelt(label, counts)
                 + "".join(f" {note}" for note in left_out[:1])
             )
 

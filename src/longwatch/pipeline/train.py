@@ -83,6 +83,8 @@ def train(
     require_type(TrainingSettings, training=training)
     require_type(People, people=people)
     require_type(LatentSettings, latent=latent)
+    if kind not in ("events", "groups"):
+        raise OptionError(f"`kind` is 'events' or 'groups', not {kind!r}.")
     if kind == "events" and latent is None:
         refuse_people(people)
     elif kind == "groups" and features is None and training is None:

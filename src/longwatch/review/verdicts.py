@@ -19,6 +19,7 @@ from longwatch.labels.notes import Notes
 from longwatch.labels.paths import namer
 from longwatch.labels.read import load_noting
 from longwatch.labels.recognise import OWN_TABLE, recognise
+from longwatch.labels.sheet import row_origin
 from longwatch.labels.source import Source
 from longwatch.labels.table import csv_bytes, table_rows
 from longwatch.labels.write import write_files
@@ -80,10 +81,18 @@ class Verdicts:
                 self._keep_original()
                 table = csv_bytes(table_rows(rows.values(), namer(self.path.parent)))
                 write_files({self.path: table}, Results(tuple(rows.values())))
-                self.rows, self._stamp, self._is_ours = rows, self._stamp_now(), True
+                self.rows, self._stamp, self._is_ours = self._as_saved(rows), self._stamp_now(), True
                 self.version += 1
         except OSError as error:
             raise OutputError(f"{self.path}: cannot be written ({error.strerror or error}).") from error
+
+    def _as_saved(self, rows: dict[str, Event]) -> dict[str, Event]:
+        """Messages name a row by its place in the file, which saving may change."""
+        origins = (row_origin(self.path, number) for number in count(2))
+        return {
+            name: row if row.origin == origin else replace(row, origin=origin)
+            for (name, row), origin in zip(rows.items(), origins, strict=False)
+        }
 
     def _stamp_now(self) -> tuple[int, ...] | None:
         try:
