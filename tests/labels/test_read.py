@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from longwatch.errors import LabelError
+from longwatch.errors import LabelError, LabelWarning
 from longwatch.labels import text
 from longwatch.labels.check import require_videos, require_within
 from longwatch.labels.read import read_labels
@@ -182,3 +182,11 @@ def test_reading_labels_loads_no_heavy_library(read, tmp_path):
         "read.read_labels(sys.argv[1]); assert not {'numpy', 'scipy', 'av'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "labels.csv"], check=True)
+
+
+def test_times_under_mistyped_headings_get_a_note(read, recwarn):
+    read("video,label,fold,take,width,height\nb.avi,fall,1,700,640,480\n")
+    assert not recwarn
+    with pytest.warns(LabelWarning, match="'strat' and 'edn' are times"):
+        (event,) = read("video,label,strat,edn\nb.avi,fall,0:04,0:06\n")
+    assert event.start_seconds is None

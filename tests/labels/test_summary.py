@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,24 @@ def test_a_repeated_row_and_a_misspelling_are_counted_with_a_note(run, tmp_path)
     assert "row 4: 'runing'" in misspelling and "misspelling of 'running'" in misspelling
     counts = csv.DictReader((tmp_path / "counts.csv").read_text().splitlines())
     assert {one["label"]: one["count"] for one in counts} == {"runing": "1", "running": "2", "sit": "1"}
+
+
+def test_results_that_were_pasted_together_keep_their_events():
+    rows = [event(8, 10, A), event(0, 3, B), event(4, 6, C)]
+    tallies = summarise([replace(row, extra={"event_id": "1"}) for row in rows])
+    assert [(one.n_events, one.mean_seconds) for one in tallies] == [(1, 5), (0, None), (1, 2)]
+
+
+def test_clock_times_tell_which_rows_with_one_id_are_one_event():
+    def row(start, end, video, clock):
+        return event(
+            start, end, video, box=(1, 1, 9, 9), extra={"event_id": "1", "clock_start": f"2026-03-{clock}"}
+        )
+
+    after_damage, next_night = row(2, 3, B, "14T22:00:12"), row(0, 4, C, "15T22:00:00")
+    tallies = summarise([after_damage, next_night, row(8, 10, A, "14T22:00:08")])
+    assert {one.video: (one.n_events, one.mean_seconds) for one in tallies} == {
+        A: (1, 3),
+        B: (0, None),
+        C: (1, 4),
+    }

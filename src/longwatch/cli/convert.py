@@ -11,6 +11,7 @@ from longwatch.cli.options import Bin, LabelFps, Quiet, Summary, Videos
 from longwatch.cli.output import print_csv
 from longwatch.cli.search import check_summary_options
 from longwatch.errors import OptionError
+from longwatch.labels.joins import group_rows
 from longwatch.wording import counted
 
 
@@ -64,6 +65,6 @@ def convert(
     elif not out:
         print_csv(results, Path.cwd())
     if saved and not quiet:
-        n_events = sum(bool(row.label) and row.verdict != "no" for row in results)
+        n_events = len(group_rows(row for row in results if row.label and row.verdict != "no"))
         n_videos = len({row.video for row in results} | {reading.video for reading in results.account})
         say(f"{counted(n_events, 'event')} in {counted(n_videos, 'video')}. Saved as {', '.join(saved)}.")

@@ -1,8 +1,11 @@
-"""Likely slips of typing, which leave a table sound and its counts wrong."""
+"""Likely slips of typing, which leave a table sound and its meaning wrong."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
+from longwatch.errors import LabelError
+from longwatch.labels.cells import parse_seconds
 from longwatch.labels.names import ask_if_misspelt
 from longwatch.types import Event
 from longwatch.wording import counted
@@ -24,3 +27,25 @@ def likely_slips(rows: Iterable[Event]) -> Iterator[str]:
     for row in typed if len(counts) <= _MOST_CLASSES else ():
         if counts[row.label] == 1 and (question := ask_if_misspelt(row.label, counts)):
             yield f"{row.origin or row.video}: {row.label!r} is counted as a class of its own.{question}"
+
+
+def unread_times(rows: Sequence[Event]) -> Iterator[str]:
+    """A message if no row has times, and two further columns side by side look like a start and an end."""
+    labelled = [row for row in rows if row.label]
+    if not labelled or any(row.start_seconds is not None for row in rows):
+        return
+    for first, second in pairwise(name for name in labelled[0].extra if name not in ("fold", "subject")):
+        if all(_is_range(row.extra.get(first, ""), row.extra.get(second, "")) for row in labelled):
+            yield (
+                f"Each row stands for its whole video. If the columns {first!r} and {second!r} are times, "
+                "name them start and end."
+            )
+            return
+
+
+def _is_range(*cells: str) -> bool:
+    try:
+        start, end = (parse_seconds(cell, "", frozenset(".,")) for cell in cells)
+    except LabelError:
+        return False
+    return start is not None and end is not None and start < end

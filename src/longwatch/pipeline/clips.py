@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from longwatch.errors import UnreadWarning, VideoError
 from longwatch.files import atomic_path, check_writable
+from longwatch.labels.joins import group_rows
 from longwatch.labels.paths import absolute
 from longwatch.labels.read import read_labels
 from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.clipnames import Namer, clip_stem, video_names
 from longwatch.pipeline.library import open_library
-from longwatch.pipeline.shots import Shot, box_painter, fault_of, group_rows, reel_painter, shots_of
+from longwatch.pipeline.shots import Shot, box_painter, fault_of, reel_painter, shots_of
 from longwatch.types import Event, Progress, StrPath, UnreadSpan
 from longwatch.video.cut import copy_excerpts
 from longwatch.video.plan import Chunk

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -27,20 +27,6 @@ class Shot(NamedTuple):
 
     excerpt: Excerpt
     events: tuple[Event, ...]
-
-
-def group_rows(events: Iterable[Event]) -> list[list[Event]]:
-    """The rows of each event: several where it goes on from one file into the next."""
-    groups = defaultdict(list)
-    for number, event in enumerate(events):
-        groups[event.extra.get("event_id") or number].append(event)
-    # The table may have been sorted otherwise, but only an event's first row starts late in its file.
-    return [
-        sorted(rows, key=lambda row: -int(row.start_seconds or 0))
-        if len({row.video for row in rows}) > 1
-        else rows
-        for rows in groups.values()
-    ]
 
 
 def fault_of(event: Event, footage: Footage) -> str | None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from longwatch.errors import LabelWarning, OptionError, OutputError
 from longwatch.files import check_writable
 from longwatch.labels.export import by_video
+from longwatch.labels.joins import group_rows
 from longwatch.labels.media import Media
 from longwatch.labels.notes import Notes
 from longwatch.labels.paths import namer
@@ -165,23 +166,19 @@ def check_summary(out: StrPath | None, bin_seconds: float | None, *others: Path 
 
 def _bouts(results: Results, media: Media) -> dict[tuple[Path, str], list[_Bout]]:
     """The counted rows, by video and class. The rows of an event that runs over several files count once."""
-    events: dict[object, list[tuple[Event, Span]]] = defaultdict(list)
     durations = {reading.video: reading.duration_seconds for reading in results.account}
-    for number, row in enumerate(results):
-        if row.label and row.verdict != "no":
-            end = row.end_seconds
-            if end is None:
-                end = durations.get(row.video) or media.duration_seconds(row.video) or math.nan
-            events[row.label, row.extra.get("event_id") or number].append(
-                (row, (row.start_seconds or 0.0, end))
-            )
+
+    def span_of(row: Event) -> Span:
+        end = row.end_seconds
+        if end is None:
+            end = durations.get(row.video) or media.duration_seconds(row.video) or math.nan
+        return row.start_seconds or 0.0, end
+
     bouts = defaultdict(list)
-    for rows in events.values():
-        # Within one file a shared id is a coincidence, as when two results were pasted together.
-        joined = len({row.video for row, _ in rows}) == len(rows)
-        for number, (row, (start, end)) in enumerate(rows):
-            whole = total_seconds(span for _, span in rows) if joined and not number else end - start
-            bouts[row.video, row.label].append(_Bout((start, end), None if joined and number else whole))
+    for rows in group_rows(row for row in results if row.label and row.verdict != "no"):
+        spans = list(map(span_of, rows))
+        for number, (row, span) in enumerate(zip(rows, spans, strict=True)):
+            bouts[row.video, row.label].append(_Bout(span, None if number else total_seconds(spans)))
     return bouts
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from longwatch.errors import OutputError
 from longwatch.files import check_writable
 from longwatch.labels.faults import abridged
+from longwatch.labels.joins import group_rows
 from longwatch.labels.read import read_labels
 from longwatch.labels.write import write_files
 from longwatch.metrics.scope import is_detection
@@ -21,7 +22,6 @@ from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.evaluate import Evaluation, evaluate
 from longwatch.pipeline.library import open_library
 from longwatch.pipeline.mistakes import mistakes
-from longwatch.pipeline.shots import group_rows
 from longwatch.report.cameras import Cameras, wall_at_position
 from longwatch.report.columns import Columns
 from longwatch.report.hours import tally_hours
@@ -85,10 +85,7 @@ def report(
     groups = group_rows(filter(is_detection, results))
     cameras = Cameras(results.account, chain(results, false, missed))
     columns = Columns.of(list(chain.from_iterable(groups)), cameras)
-    # Within one file a shared id is a coincidence, as when two results were pasted together.
-    first = np.array(
-        [not n or row.video == rows[0].video for rows in groups for n, row in enumerate(rows)], np.bool_
-    )
+    first = np.array([not number for rows in groups for number in range(len(rows))], np.bool_)
     classes, whole = columns.by_label(), columns.joined(first)
     labels = sorted(
         {*classes, *(evaluation.classes if evaluation else ()), *(e.label for e in false + missed)}
