@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import longwatch
-from benchmarks.common import INDEX, by_label, composites, parser, print_table, spread
+from benchmarks.common import INDEX, N_DRAWS, by_label, composites, parser, print_table, spread
 from longwatch import Evaluation, Event, FeatureSettings, Results, TrainingSettings
 from longwatch.geometry import Extents, ious, volume_of
 from longwatch.metrics.precision import match_greedily
@@ -93,6 +93,7 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--ablations", action="store_true", help="run the paper's ablations")
     options.add_argument("--validation", action="store_true", help="use folds 1-7 only, for tuning")
+    options.add_argument("--seeds", type=int, default=N_DRAWS, help="of training, for the last table")
     arguments = options.parse_args()
     pairs = composites(validation=arguments.validation)
     header = ("Events", "mAP at IoU 1/8", "0.3", "0.5", "At 1/8, per video")
@@ -132,6 +133,12 @@ def main() -> None:
         f"\nAt the default threshold: {shown.mean.n_hits} of {shown.mean.n_truths} found, "
         f"{shown.mean.n_found - shown.mean.n_hits} false, in {60 * (shown.hours or 0):.1f} minutes."
     )
+    again = (
+        [run(train, test, TrainingSettings(seed=seed), FeatureSettings())[0] for _, train, test in pairs]
+        for seed in range(1, arguments.seeds)
+    )
+    by_seed = [pooled(one).mean.spacetime_ap.values() for one in (runs, *again)]
+    print_table(("Seeds", *header[1:4]), [(len(by_seed), *map(spread, zip(*by_seed, strict=True)))])
 
 
 if __name__ == "__main__":

@@ -62,6 +62,8 @@ class Event:
 
     def __post_init__(self) -> None:
         start, end = self.start_seconds, self.end_seconds
+        if isinstance(start, str) or isinstance(end, str):  # which would compare, but as text
+            raise TypeError(f"An event's times are numbers of seconds, not {start!r} and {end!r}.")
         if (start is None) != (end is None) or (start is not None and end is not None and not start <= end):
             raise ValueError(
                 f"An event needs a start and an end no earlier, or neither; not {start} and {end}."

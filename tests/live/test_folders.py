@@ -223,6 +223,16 @@ def test_old_files_are_left_and_a_bad_one_is_a_gap(listen, passes, tmp_path, soo
     assert [gap.source for gap in heard.gaps] == [str(tmp_path / "crashed.mp4")] and not heard.watch.complete
 
 
+def test_a_file_that_is_still_unfinished_at_the_end_is_a_gap(listen, passes, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_NOTE_SECONDS", 0)
+    content = record(passes, tmp_path / ".whole", "mp4").read_bytes()
+    with listen(tmp_path) as heard:
+        (tmp_path / "open.mp4").write_bytes(content[:3000])
+        heard.wait_for(lambda: any("ordinary MP4" in note for note in heard.notes))
+    (gap,) = heard.gaps
+    assert "still unfinished" in gap.reason and not heard.watch.complete
+
+
 def test_time_between_files_is_a_gap_and_only_the_hours_asked_for_are_told(listen, passes, tmp_path):
     for name in ("20260304_215950.mp4", "20260304_221000.mp4"):
         shutil.copy(passes, tmp_path / name)

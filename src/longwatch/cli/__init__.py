@@ -31,7 +31,8 @@ def main() -> None:
 
         app(prog_name="longwatch")
     except (LongwatchError, OSError) as error:  # an OSError here is a full disk behind standard output
-        say(f"error: {error}")
+        for line in (error, *getattr(error, "__notes__", ())):  # labels may have several faults
+            say(f"error: {line}")
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -4,10 +4,9 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 import typer
-from typer.core import TyperGroup
 
 import longwatch
 from longwatch.cli import options
@@ -23,28 +22,13 @@ from longwatch.cli.review import review
 from longwatch.cli.search import search
 from longwatch.cli.suspects import tell_suspects
 from longwatch.cli.watch import watch
-from longwatch.errors import LongwatchError, OptionError
+from longwatch.errors import OptionError
 from longwatch.motion.settings import MotionSettings
 
 _USUAL_MOTION = MotionSettings()
 
 
-class _Commands(TyperGroup):
-    """Where labels have several faults, each gets its line."""
-
-    def invoke(self, ctx: Any) -> object:  # noqa: ANN401
-        try:
-            return super().invoke(ctx)
-        except LongwatchError as error:
-            if not error.others:
-                raise
-            for line in (error, *error.__notes__):
-                say(f"error: {line}")
-            raise typer.Exit(2) from error
-
-
 app = typer.Typer(
-    cls=_Commands,
     help="What happened, when and where, in long fixed-camera video. New here? Run `longwatch demo`.",
     epilog="Exit status: 0 if everything was read, 1 if some input was not, 2 if nothing could be done.",
     add_completion=False,

@@ -59,6 +59,9 @@ class _Pair:
 
     def _read(self) -> None:
         for item in self._feed:
+            if isinstance(item, Failure) and self._stop.is_set():  # the searcher may be gone
+                self._camera.take(item, more_waits=False)
+                continue
             while self._is_searching:
                 with suppress(queue.Full):
                     self._inbox.put(item, timeout=_LOOK_SECONDS)

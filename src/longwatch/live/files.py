@@ -164,6 +164,9 @@ class Lane:
                     "Record to MPEG-TS, Matroska or fragmented MP4 to get them within seconds."
                 )
             if self._stop.wait(POLL_SECONDS):
+                if self._stamp[0]:
+                    error = VideoError(f"{recorded.path}: was not read, as it was still unfinished.")
+                    yield Failure(str(recorded.path), error)
                 return False
 
     def _packets(self, recorded: Recorded, growing: Growing | None) -> Iterator[Item]:
