@@ -48,7 +48,9 @@ def reframe(
     shares = weights[moved] / weights[moved].sum(axis=1, keepdims=True)
     shifts = np.zeros_like(events)
     shifts[moved] = _VOTED_SHARE * (np.tensordot(shares, volumes, 1) - events[moved])
-    shifts[..., 0] = shifts[..., 0].clip(-_MOST_SHIFT_SECONDS, _MOST_SHIFT_SECONDS)
+    # The pieces of something that goes on were cut to length: their times are no guess.
+    slack_seconds = np.where(examples.ongoing[examples.classes], 0, _MOST_SHIFT_SECONDS)[:, None]
+    shifts[..., 0] = shifts[..., 0].clip(-slack_seconds, slack_seconds)
     return np.asarray(events + shifts)
 
 
