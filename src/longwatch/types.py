@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 StrPath = str | Path
 
@@ -151,7 +151,7 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    """Events, with the account of the videos that were searched for them. Iterating gives the events.
+    """Events, with the account of the videos that were searched for them. It reads as a list of the events.
 
     Attributes:
         columns: The extra columns that the search gives, so that a script finds them in an empty table too.
@@ -167,6 +167,13 @@ class Results:
 
     def __len__(self) -> int:
         return len(self.events)
+
+    @overload
+    def __getitem__(self, place: int) -> Event: ...
+    @overload
+    def __getitem__(self, place: slice) -> tuple[Event, ...]: ...
+    def __getitem__(self, place: int | slice) -> Event | tuple[Event, ...]:
+        return self.events[place]
 
     @property
     def complete(self) -> bool:
@@ -184,3 +191,7 @@ class Results:
             unread_seconds=sum(reading.unread_seconds for reading in self.account),
             unasked_seconds=sum(reading.unasked_seconds for reading in self.account),
         )
+
+
+def as_results(given: Event | Iterable[Event]) -> Results:
+    return given if isinstance(given, Results) else Results(tuple(one_or_many(given)))

@@ -85,3 +85,22 @@ def test_classify_refuses_a_box_outside_the_picture(model, watched):
 def test_a_mistyped_kind_is_named(watched):
     with pytest.raises(longwatch.OptionError, match="not 'event'"):
         longwatch.train(watched.labels, kind="event")
+
+
+def test_results_read_as_a_list(watched):
+    results = longwatch.read_labels(watched.labels)
+    assert (results[0], results[-1], results[1:3]) == (
+        *results.events[:: len(results) - 1],
+        results.events[1:3],
+    )
+
+
+def test_one_event_will_do_for_a_list_of_them(watched, tmp_path):
+    event = watched.events[0]
+    assert [clip.events for clip in longwatch.clips(event, tmp_path / "clips").made] == [(event,)]
+    assert [tally.n_events for tally in longwatch.summarise(event)] == [1]
+    assert longwatch.evaluate(event, replace(event, score=0.9)).mean.n_hits == 1
+    assert len(longwatch.convert(event, tmp_path / "one.json").results) == 1
+    assert event.label in longwatch.report(event, tmp_path / "one.html").path.read_text("utf-8")
+    longwatch.write_results(event, tmp_path / "one.csv")
+    assert len(longwatch.read_labels(tmp_path / "one.csv")) == 1

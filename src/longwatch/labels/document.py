@@ -24,7 +24,16 @@ def account_path(table: Path) -> Path:
 
 
 def dump_document(results: Results, name_of: Callable[[Path], str], kind: str) -> bytes:
-    return json.dumps(document_of(results, name_of, kind), indent=1, allow_nan=False).encode() + b"\n"
+    """A list's items get a line each. `indent` would give every number one, and is three times as slow."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+
+    def laid_out(value: object) -> str:
+        if value and isinstance(value, list):
+            return "[\n  " + ",\n  ".join(map(encode, value)) + "\n ]"
+        return encode(value)
+
+    entries = (f' "{key}": {laid_out(value)}' for key, value in document_of(results, name_of, kind).items())
+    return ("{\n" + ",\n".join(entries) + "\n}\n").encode()
 
 
 def document_of(results: Results, name_of: Callable[[Path], str], kind: str) -> dict[str, object]:

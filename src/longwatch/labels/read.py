@@ -18,7 +18,7 @@ from longwatch.labels.recognise import OWN_JSON, OWN_TABLE, recognise
 from longwatch.labels.slips import unread_times
 from longwatch.labels.source import Source
 from longwatch.labels.text import expecting
-from longwatch.types import Event, Results, StrPath
+from longwatch.types import Event, Results, StrPath, as_results
 from longwatch.wording import counted
 
 # How such a file's name ends, and what its start holds. Cameras leave XML files too, and people tables.
@@ -76,7 +76,7 @@ def warn_of(notes: Notes, source: object) -> None:
 
 
 def load_noting(
-    source: StrPath | Iterable[Event],
+    source: StrPath | Event | Iterable[Event],
     videos: StrPath | None,
     media: Media,
     notes: Notes,
@@ -84,7 +84,7 @@ def load_noting(
 ) -> Results:
     """As `read_noting`, but taking events as they are, and without kept clips."""
     if not isinstance(source, str | os.PathLike):
-        return source if isinstance(source, Results) else Results(tuple(source))
+        return as_results(source)
     path = Path(source)
     is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on an overlong name.
     locate = Locator(path / "labels" if is_folder else path, videos)

@@ -15,7 +15,7 @@ from longwatch.labels.paths import namer
 from longwatch.labels.recognise import OWN_JSON, OWN_TABLE, recognise
 from longwatch.labels.source import Source
 from longwatch.labels.table import csv_bytes, table_rows, write_rows
-from longwatch.types import Event, Results, StrPath
+from longwatch.types import Event, Results, StrPath, as_results
 
 OWN_FORMATS = ("csv", "tsv", "xlsx", "json")
 
@@ -52,11 +52,10 @@ def check_replaceable(out: Path, remedy: str = "delete it") -> None:
         )
 
 
-def write_results(results: Results | Iterable[Event], out: StrPath) -> None:
+def write_results(results: Event | Iterable[Event], out: StrPath) -> None:
     """Write a .json, or a .csv, .tsv or .xlsx with its account beside it. A failure leaves what was there."""
     check_output_path(out)
-    results = results if isinstance(results, Results) else Results(tuple(results))
-    write_table(results, Path(out), Path(out).suffix.lower()[1:])
+    write_table(as_results(results), Path(out), Path(out).suffix.lower()[1:])
 
 
 def write_table(results: Results, path: Path, kind: str) -> None:

@@ -72,9 +72,14 @@ def common_videos(truth: Results, found: Results, notes: list[str]) -> tuple[lis
             "To count a video with no event, give it a row without a label."
         )
     kept = labelled & searched if account else labelled
+    moved = {video for video, path in same.items() if video != path}
 
     def renamed(rows: Results) -> list[Event]:
-        return [replace(row, video=same[row.video]) for row in rows if same[row.video] in kept]
+        return [
+            replace(row, video=same[row.video]) if row.video in moved else row
+            for row in rows
+            if same[row.video] in kept
+        ]
 
     # The truth's own account, if it has one, tells of videos that were checked and hold nothing.
     rows = list(dict.fromkeys(renamed(truth)))

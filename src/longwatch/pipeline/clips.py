@@ -18,7 +18,7 @@ from longwatch.motion.settings import MotionSettings
 from longwatch.pipeline.clipnames import Namer, clip_stem, video_names
 from longwatch.pipeline.library import open_library
 from longwatch.pipeline.shots import Shot, box_painter, fault_of, reel_painter, shots_of
-from longwatch.types import Event, Progress, StrPath, UnreadSpan
+from longwatch.types import Event, Progress, StrPath, UnreadSpan, as_results
 from longwatch.video.cut import copy_excerpts
 from longwatch.video.plan import Chunk
 from longwatch.video.recode import Painter, Picture, recode_excerpts
@@ -65,7 +65,7 @@ class _Order(NamedTuple):
 
 
 def clips(
-    events: StrPath | Iterable[Event],
+    events: StrPath | Event | Iterable[Event],
     out: StrPath,
     *,
     padding_seconds: float = 2.0,
@@ -100,8 +100,8 @@ def clips(
         raise ValueError(f"padding_seconds must be 0 or more, not {padding_seconds}.")
     folder = Path(out).absolute()
     check_writable(folder / "clip.mp4")
-    rows = list(read_labels(events, videos=videos, fps=fps) if isinstance(events, str | Path) else events)
-    rows = [replace(row, video=absolute(row.video)) for row in rows]
+    given = read_labels(events, videos=videos, fps=fps) if isinstance(events, str | Path) else events
+    rows = [replace(row, video=absolute(row.video)) for row in as_results(given)]
     namer = Namer(folder, {row.video for row in rows})
     rows = [row for row in rows if row.label and row.verdict != "no"]
     names = video_names(row.video for row in rows)

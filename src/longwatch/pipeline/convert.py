@@ -60,7 +60,7 @@ class Conversion:
 
 
 def convert(
-    source: StrPath | Iterable[Event],
+    source: StrPath | Event | Iterable[Event],
     out: StrPath,
     *,
     to: str | None = None,

@@ -55,8 +55,8 @@ class Evaluation:
 
 
 def evaluate(
-    truth: StrPath | Iterable[Event],
-    found: StrPath | Results | Iterable[Event],
+    truth: StrPath | Event | Iterable[Event],
+    found: StrPath | Event | Iterable[Event],
     *,
     videos: StrPath | None = None,
     fps: float | None = None,
@@ -114,7 +114,7 @@ def evaluate(
 
 
 def _load(
-    source: StrPath | Iterable[Event], videos: StrPath | None, fps: float | None, notes: list[str]
+    source: StrPath | Event | Iterable[Event], videos: StrPath | None, fps: float | None, notes: list[str]
 ) -> Results:
     said = Notes()
     results = load_noting(source, videos, Media(fps, said), said)
@@ -123,7 +123,7 @@ def _load(
 
 
 def _load_found(
-    found: StrPath | Iterable[Event], videos: StrPath | None, fps: float | None, notes: list[str]
+    found: StrPath | Event | Iterable[Event], videos: StrPath | None, fps: float | None, notes: list[str]
 ) -> Results:
     """Results name their videos from their own folder. Only those that count frames may need the truth's."""
     try:

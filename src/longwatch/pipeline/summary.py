@@ -107,7 +107,7 @@ class _Bins:
 
 
 def summarise(
-    events: StrPath | Iterable[Event],
+    events: StrPath | Event | Iterable[Event],
     *,
     out: StrPath | None = None,
     bin_seconds: float | None = None,

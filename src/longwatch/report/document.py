@@ -30,7 +30,7 @@ from longwatch.report.pages import colour_of, render
 from longwatch.report.pictures import Pictures, inline
 from longwatch.report.scores import summary
 from longwatch.report.timeline import Timeline
-from longwatch.types import Event, Progress, Results, StrPath
+from longwatch.types import Event, Progress, Results, StrPath, as_results
 
 _MOST_THUMBNAILS = 96
 _MOST_MISTAKES = 12
@@ -53,10 +53,10 @@ class Report:
 
 
 def report(
-    events: StrPath | Iterable[Event],
+    events: StrPath | Event | Iterable[Event],
     out: StrPath,
     *,
-    truth: StrPath | Iterable[Event] | None = None,
+    truth: StrPath | Event | Iterable[Event] | None = None,
     title: str | None = None,
     videos: StrPath | None = None,
     fps: float | None = None,
@@ -156,12 +156,14 @@ def _check_path(path: Path) -> None:
                 )
 
 
-def _loaded(source: StrPath | Iterable[Event], videos: StrPath | None, fps: float | None) -> Results:
+def _loaded(source: StrPath | Event | Iterable[Event], videos: StrPath | None, fps: float | None) -> Results:
     if isinstance(source, str | Path):
         return read_labels(source, videos=videos, fps=fps)
     if isinstance(source, Results):
         return source
-    return Results(tuple(replace(row, video=Path(videos or "", row.video).absolute()) for row in source))
+    return Results(
+        tuple(replace(row, video=Path(videos or "", row.video).absolute()) for row in as_results(source))
+    )
 
 
 def _telling(events: Columns) -> list[Event]:

@@ -37,7 +37,7 @@ from longwatch.review.desk import Desk, found_path, model_path
 from longwatch.review.guard import Guard
 from longwatch.review.learning import Searcher
 from longwatch.runner import runner_for
-from longwatch.types import Event, Results, StrPath, one_or_many
+from longwatch.types import Event, Results, StrPath, as_results, one_or_many
 from longwatch.wording import printable
 
 USUAL_LABELS = "longwatch-labels.csv"
@@ -80,7 +80,7 @@ class Review:
 def review(
     paths: Paths,
     *,
-    events: StrPath | Iterable[Event] | None = None,
+    events: StrPath | Event | Iterable[Event] | None = None,
     labels: StrPath = USUAL_LABELS,
     model: AnyModel | StrPath | None = None,
     kind: Literal["events", "groups"] | None = None,
@@ -126,7 +126,7 @@ def review(
     if isinstance(events, str | Path):
         found = read_labels(events, fps=when.raw_fps)
     elif events is not None:
-        found = events if isinstance(events, Results) else Results(tuple(events))
+        found = as_results(events)
     kind = kind or ("groups" if loaded and not isinstance(loaded, Model) else "events")
     searcher = Searcher(when=when, kind=kind, people=people, index=index, jobs=jobs, cluster=cluster)
     with runner_for(jobs, cluster):  # a cluster that cannot be reached is refused now, not on the page

@@ -26,7 +26,8 @@ export function askName(question, known = [], usual = "") {
 }
 
 export function showQuality({ quality, earlierQuality, notes, modelFile }) {
-  const percent = (share) => `${Math.round(100 * share)}%`;
+  // Halves go to the even number, as they do in what `train` prints.
+  const percent = new Intl.NumberFormat("en", { style: "percent", roundingMode: "halfEven" }).format;
   const rows = quality.map((now) => {
     const before = earlierQuality.find((one) => one.label === now.label);
     const cell = (name, format = String) => {
