@@ -108,7 +108,8 @@ def test_numbered_files_are_joined_if_recorded_but_not_if_copied(
     assert sorted(one.event_id for one in heard.events) == ids and not heard.gaps
 
 
-def test_a_camera_that_starts_while_another_goes_on_is_not_joined_to_it(tmp_path, monkeypatch):
+def lanes_after(n_ticks, writes, tmp_path, monkeypatch):
+    """The first file of each lane. `writes` has the ticks, five a second, at which each file is made and grows."""
     now, firsts = [0.0], []
     monkeypatch.setattr(handovers, "time", SimpleNamespace(monotonic=lambda: now[0]))
 
@@ -117,16 +118,30 @@ def test_a_camera_that_starts_while_another_goes_on_is_not_joined_to_it(tmp_path
         return files.Lane(first, threading.Event(), waits=False)
 
     following = handovers.Handovers(new_lane, lambda _: None)
-    starts = {0: "cam1.ts", 41: "cam2.ts"}
-    for tick in range(80):
+    for tick in range(n_ticks):
         now[0] = tick / 5
-        if tick % 10 == 0:  # it is written a fragment at a time
-            (tmp_path / "cam1.ts").write_bytes(bytes(tick + 1))
-        if tick in starts:
-            (path := tmp_path / starts[tick]).touch()
-            following.add(replace(files.Recorded.of(path), found_seconds=now[0]))
+        for name, ticks in writes.items():
+            if tick in ticks:
+                (tmp_path / name).write_bytes(bytes(tick - ticks[0]))
+            if tick == ticks[0]:
+                following.add(replace(files.Recorded.of(tmp_path / name), found_seconds=now[0]))
         following.look()
-    assert firsts == ["cam1.ts", "cam2.ts"]
+    return firsts
+
+
+def test_a_camera_that_starts_while_another_goes_on_is_not_joined_to_it(tmp_path, monkeypatch):
+    writes = {"cam1.ts": range(0, 80, 10), "cam2.ts": [41]}
+    assert lanes_after(80, writes, tmp_path, monkeypatch) == ["cam1.ts", "cam2.ts"]
+
+
+def test_a_stall_in_one_file_does_not_hold_up_the_next(tmp_path, monkeypatch):
+    writes = {"cam1.ts": [*range(20), *range(320, 340)], "cam2.ts": range(340, 360)}
+    assert lanes_after(360, writes, tmp_path, monkeypatch) == ["cam1.ts", "cam2.ts"]
+
+
+def test_a_recorder_that_writes_in_bursts_is_one_camera(tmp_path, monkeypatch):
+    writes = {"cam1.ts": range(0, 201, 50), "cam2.ts": range(201, 400, 50)}
+    assert lanes_after(400, writes, tmp_path, monkeypatch) == ["cam1.ts"]
 
 
 def test_the_fragments_of_a_playlist_are_refused_once(listen, passes, tmp_path):
@@ -223,11 +238,12 @@ def test_old_files_are_left_and_a_bad_one_is_a_gap(listen, passes, tmp_path, soo
     assert [gap.source for gap in heard.gaps] == [str(tmp_path / "crashed.mp4")] and not heard.watch.complete
 
 
-def test_a_file_that_is_still_unfinished_at_the_end_is_a_gap(listen, passes, tmp_path, monkeypatch):
+@pytest.mark.parametrize("source", ["", "open.mp4"])
+def test_a_file_that_is_still_unfinished_at_the_end_is_a_gap(listen, passes, tmp_path, monkeypatch, source):
     monkeypatch.setattr(files, "_NOTE_SECONDS", 0)
     content = record(passes, tmp_path / ".whole", "mp4").read_bytes()
-    with listen(tmp_path) as heard:
-        (tmp_path / "open.mp4").write_bytes(content[:3000])
+    (tmp_path / "open.mp4").write_bytes(content[:3000])
+    with listen(tmp_path / source) as heard:
         heard.wait_for(lambda: any("ordinary MP4" in note for note in heard.notes))
     (gap,) = heard.gaps
     assert "still unfinished" in gap.reason and not heard.watch.complete

@@ -24,6 +24,7 @@ class _Writing:
     def __init__(self, recorded: Recorded, lane: Lane) -> None:
         self.recorded, self.lane = recorded, lane
         self.heir: Recorded | None = None
+        self._heir_empty_seconds = 0.0
         self.began_seconds = self.changed_seconds = recorded.found_seconds
         self._first_bytes, self._stamp, self._pause_seconds = recorded.stamp[0], recorded.stamp, 0.0
 
@@ -39,6 +40,13 @@ class _Writing:
     def has_stopped(self) -> bool:
         """For longer than it ever paused."""
         return self.still_seconds > 1.1 * self._pause_seconds + HANDOVER_SECONDS
+
+    @property
+    def is_holding_up_heir(self) -> bool:
+        """After one long stall, `has_stopped` would keep the heir's footage waiting for as long."""
+        assert self.heir
+        written_seconds = max(self._heir_empty_seconds, self.heir.found_seconds)
+        return time.monotonic() - written_seconds > LONGEST_HANDOVER_SECONDS
 
     @property
     def is_over(self) -> bool:
@@ -60,6 +68,8 @@ class _Writing:
                 if not (self.heir and time.monotonic() - self.heir.found_seconds < HANDOVER_SECONDS):
                     self._pause_seconds = max(self._pause_seconds, self.still_seconds)
                 self._stamp, self.changed_seconds = stamp, time.monotonic()
+            if self.heir and not self.heir.path.stat().st_size:
+                self._heir_empty_seconds = time.monotonic()
 
 
 class Handovers:
@@ -99,8 +109,9 @@ class Handovers:
             and abs(writing.changed_seconds - heir.found_seconds) <= LONGEST_HANDOVER_SECONDS
         ):
             if not writing.has_stopped:
-                return False
-            if writing.lane.add(heir, after_seconds=writing.most_seconds):
+                if not writing.is_holding_up_heir:
+                    return False
+            elif writing.lane.add(heir, after_seconds=writing.most_seconds):
                 self._follow(heir, writing.lane)
                 return True
         self._set_apart(heir)

@@ -106,7 +106,7 @@ class Watch:
             self._told.put(told)
             if self._command:
                 self._command.run(told.to_dict())
-        elif isinstance(told, Failure) and self._is_sole:
+        elif isinstance(told, Failure) and self._is_sole and not self._stop.is_set():
             self._fail(told.error)
         else:
             self.complete = False
