@@ -80,6 +80,15 @@ def test_a_fingerprint_vouches_for_it_whatever_its_name(make_certificate, passes
             assert n_events(listen, address, trust=trust) == 3
 
 
+def test_a_certificate_named_only_by_an_ip_address_is_refused_with_the_remedy(
+    make_certificate, passes, refused
+):
+    own = make_certificate("192.0.2.8")
+    with camera(passes, own, []) as address:
+        line = refused("watch", address, "--trust", own.fingerprint)
+    assert "no host name" in line and "--trust any" in line
+
+
 def test_an_authority_vouches_for_it_only_under_its_name(
     make_certificate, passes, listen, refused, monkeypatch
 ):

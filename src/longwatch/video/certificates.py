@@ -15,6 +15,7 @@ from longwatch.video.address import Address
 
 ANY = "any"
 _HANDSHAKE_SECONDS = 5.0
+_IP = re.compile(r"\d+(\.\d+){3}|[0-9a-f]*:[0-9a-f:.]+", re.I)
 
 
 class Untrusted(VideoError):
@@ -69,7 +70,12 @@ def _pinned(address: Address, trusted: Collection[str]) -> tuple[bytes, str] | N
             )
         context.verify_mode, context.verify_flags = ssl.CERT_REQUIRED, ssl.VERIFY_X509_PARTIAL_CHAIN
         context.load_verify_locations(cadata=certificate)
-        return certificate, _name_in(_shake_hands(endpoint, context)[1])
+        if not (name := _name_in(_shake_hands(endpoint, context)[1])):
+            raise Untrusted(
+                f"{address}: its certificate holds no host name that can be checked. "
+                f"Give the camera a certificate with one, or add --trust {ANY}."
+            )
+        return certificate, name
     except ssl.SSLCertVerificationError as error:
         raise Untrusted(
             f"{address}: its certificate cannot be used ({error.verify_message}). Renew it, or add --trust {ANY}."
@@ -89,9 +95,8 @@ def _shake_hands(endpoint: tuple[str, int], context: ssl.SSLContext) -> tuple[by
 
 def _name_in(fields: dict[str, Any]) -> str:
     """A camera's certificate seldom names the address that it has been given."""
-    pairs = [
-        *fields.get("subjectAltName", ()),
-        *(pair for part in fields.get("subject", ()) for pair in part),
-    ]
+    subject = (pair for part in fields.get("subject", ()) for pair in part)
+    # FFmpeg takes an IP address from the alternative names only.
+    pairs = [*fields.get("subjectAltName", ()), *(pair for pair in subject if not _IP.fullmatch(pair[1]))]
     names = (name for kind, name in pairs if kind in ("DNS", "IP Address", "commonName"))
     return str(next(names, "")).replace("*", "camera")

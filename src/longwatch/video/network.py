@@ -1,5 +1,6 @@
 """Opening a camera's stream."""
 
+import errno
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -41,8 +42,11 @@ def open_stream(
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
         failure: VideoError = Refused(f"{address}: the camera refused the user or the password. Check them.")
     except (av.FFmpegError, OSError) as error:
+        # A certificate that is met after a redirect, and refused, shows as no more than this.
+        may_redirect = error.errno == errno.EIO and address.name.startswith("http:")
         failure = VideoError(
             f"{address}: cannot be opened, as {_cause_of(error)}. Check the address and the camera."
+            + (" If it redirects to https://, give that address." if may_redirect else "")
         )
     else:
         return container, choose_stream(container, str(address))
