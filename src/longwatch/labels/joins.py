@@ -1,11 +1,11 @@
 """Which rows are one event, that goes on from one file into the next."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC
 
 from longwatch.labels.rows import wall_of
-from longwatch.types import Event
+from longwatch.types import Box, Event
 
 _LONGEST_JUMP_SECONDS = 120
 """Well over what the clocks of joined files may differ by."""
@@ -19,30 +19,34 @@ def group_rows(events: Iterable[Event]) -> list[list[Event]]:
     return [group for rows in namesakes.values() for group in (_divided(rows) if rows[1:] else [rows])]
 
 
-def _divided(rows: list[Event]) -> Iterator[list[Event]]:
-    # The table may have been sorted otherwise.
+def _divided(rows: list[Event]) -> list[list[Event]]:
+    # The table may have been sorted otherwise. Files may overlap a little, so they are ordered by their own starts.
     if all(map(wall_of, rows)):
-        rows = sorted(rows, key=lambda row: _clock_seconds(row) or 0)
+        rows = sorted(rows, key=lambda row: (_clock_seconds(row) or 0) - (row.start_seconds or 0))
     elif sum(map(_starts_late, rows)) == 1:
         rows = sorted(rows, key=_starts_late, reverse=True)
-    group = rows[:1]
-    for row in rows[1:]:
-        if not _goes_on(group[-1], row):
-            yield group
-            group = []
+    groups: list[list[Event]] = []
+    by_box: dict[Box | None, list[Event]] = {}
+    for row in rows:
+        # All rows of an event have its box, unless someone has edited one.
+        likely = [*filter(None, [by_box.get(row.box)]), *groups[-1:]]
+        if not (group := next((one for one in likely if _goes_on(one[-1], row)), [])):
+            groups.append(group)
         group.append(row)
-    yield group
+        by_box[row.box] = group
+    return groups
 
 
 def _goes_on(last: Event, row: Event) -> bool:
     if row.video == last.video:
         return False
+    # A file whose beginning is damaged has a late row, with the whole event's box. In a copy, the times agree too.
+    if _starts_late(row) and not (row.box and row.box == last.box and row.end_seconds != last.end_seconds):
+        return False
     before, now = _clock_seconds(last), _clock_seconds(row)
     if before is None or now is None:
-        return not _starts_late(row)
-    jump_seconds = now - before - ((last.end_seconds or 0) - (last.start_seconds or 0))
-    # A file whose beginning is damaged has a late row, but with the whole event's box.
-    return abs(jump_seconds) <= _LONGEST_JUMP_SECONDS and (not _starts_late(row) or row.box == last.box)
+        return True
+    return abs(now - before - ((last.end_seconds or 0) - (last.start_seconds or 0))) <= _LONGEST_JUMP_SECONDS
 
 
 def _starts_late(row: Event) -> bool:

@@ -83,7 +83,7 @@ def clips(
 
     Args:
         events: A file or folder for `read_labels`, or events. Those without a label or with the verdict
-            "no" are skipped. Rows that share an `event_id` make one clip.
+            "no" are skipped. The rows of an event that spans files make one clip.
         padding_seconds: Shown before and after each event, as far as its video goes.
         box: Draw each event's box and label while it lasts.
         reel: Write one captioned file, `reel.mp4`, in place of many.
