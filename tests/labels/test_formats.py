@@ -261,6 +261,8 @@ def test_label_studio_json_min(save, noted):
         ("3.mp4", "", None),
     ]
     assert "mood" in notes and "1 task that nobody has annotated" in notes
+    required, notes = noted(save([records[0] | {"mood": "calm"}, records[4]]), fps=24)
+    assert [row.label for row in required] == ["run"] and "mood" in notes
     with pytest.raises(LabelError, match="Export it as JSON"):
         read_labels(save(records[3:]))
 

@@ -25,6 +25,10 @@ Json = Mapping[str, Any]
 _CONFIG_FPS = "24"
 """What Label Studio counts at when its Video tag gives no frameRate."""
 _REGIONS = ("timelinelabels", "videorectangle")
+_MIN_KEYS = frozenset(
+    {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+)
+"""What JSON-MIN adds to a record. Any other key may be the task's data or an answer."""
 
 
 def read_label_studio(source: Source, document: Json | list[Json]) -> None:
@@ -58,14 +62,21 @@ def read_json_min(source: Source, records: list[Json]) -> None:
             f"{source.path}: is JSON-MIN without ranges or rectangles, and its choices cannot be told from the "
             "tasks' data. Export it as JSON."
         )
-    # An answer that is no region, such as a choice, must not pass for a video that holds nothing.
-    shared, tasks = set.intersection(*map(set, records)), dict[object, Any]()
+    tasks = dict[object, Any]()
     for record, regions in zip(records, results, strict=True):
         task = tasks.setdefault(record["id"], {"id": record["id"], "data": record, "annotations": []})
         if record["annotation_id"] is not None:
-            result = regions or [{"type": f"control {key}"} for key in sorted(record.keys() - shared)]
+            # An answer that is no region, such as a choice, must not pass for a video that holds nothing.
+            others = sorted(record.keys() - _MIN_KEYS - {_video_key(record)})
+            result = regions or [{"type": f"field {key}"} for key in others]
             task["annotations"].append({"result": result, "updated_at": record.get("updated_at")})
     read_label_studio(source, list(tasks.values()))
+
+
+def _video_key(data: Json) -> str | None:
+    texts = {key: text for key, text in data.items() if text and isinstance(text, str)}
+    named = (key for key, text in texts.items() if VIDEO_SUFFIX.search(text.lower()))
+    return "video" if "video" in texts else next(named, None)
 
 
 class _Task:
@@ -175,13 +186,11 @@ class _Task:
 
     @cached_property
     def _video(self) -> Path:
-        texts = {key: text for key, text in self._data.items() if isinstance(text, str)}
-        urls = [url for url in texts.values() if VIDEO_SUFFIX.search(url.lower())]
-        if not (url := texts.get("video") or next(iter(urls), None)):
+        if (key := _video_key(self._data)) is None:
             if self._data:
                 raise ValueError("its data names no video")
             return self._source.unnamed_video()
-        parts = urlsplit(url)
+        parts = urlsplit(url := self._data[key])
         if "/data/local-files" in parts.path:
             url = "/" + parse_qs(parts.query)["d"][0].lstrip("/")
             return self._source.video(self._aside.get("video") or url)
