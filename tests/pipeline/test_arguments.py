@@ -72,6 +72,12 @@ def test_to_classify_an_event_without_times_is_its_video(model, watched):
         longwatch.classify(model, replace(whole, start_seconds=900, end_seconds=901))
 
 
+def test_a_row_that_says_a_long_video_was_watched_does_not_stop_its_events(model, watched, monkeypatch):
+    monkeypatch.setattr("longwatch.pipeline.classify.LONGEST_EVENT_SECONDS", 10)
+    named = longwatch.classify(model, [longwatch.Event(video=watched.video, label=""), *watched.events])
+    assert len(named) == len(watched.events) and "without times is left out" in named.account[0].notes[0]
+
+
 def test_a_group_model_classifies_whole_clips_only(group_model, watched):
     with pytest.raises(longwatch.OptionError, match="whole clips"):
         longwatch.classify(group_model, watched.events)

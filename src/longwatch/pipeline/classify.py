@@ -92,15 +92,20 @@ def _confine(videos: Sequence[Footage], clips: Sequence[Event]) -> list[tuple[Fo
     check_each(
         (clip for clip in clips if clip.video in plans), lambda clip: require_fit(clip, plans[clip.video])
     )
-    pairs = [(opened[clip.video], clip) for clip in clips if clip.video in opened]
-    for footage, clip in pairs:
+    pairs, with_times = [], {clip.video for clip in clips if clip.start_seconds is not None}
+    for footage, clip in ((opened[clip.video], clip) for clip in clips if clip.video in opened):
         if clip.start_seconds is not None:
             require_brief(clip)
         elif footage.duration_seconds > LONGEST_EVENT_SECONDS:
-            footage.error = (
-                f"{footage.path}: lasts {clock(footage.duration_seconds)}, and a clip may last "
-                f"{LONGEST_EVENT_SECONDS // 60} minutes at most. Search it with `longwatch detect`."
+            fault = (
+                f"lasts {clock(footage.duration_seconds)}, and a clip may last "
+                f"{LONGEST_EVENT_SECONDS // 60} minutes at most."
             )
+            if clip.video in with_times:
+                footage.notes.append(f"Its row without times is left out: it {fault}")
+                continue
+            footage.error = f"{footage.path}: {fault} Search it with `longwatch detect`."
+        pairs.append((footage, clip))
         spans[footage.path].append(span_of(timed(clip, footage.duration_seconds)))
     for path, footage in opened.items():
         footage.asked, footage.sought = join_spans(spans[path]), join_spans(map(_in_context, spans[path]))

@@ -78,7 +78,13 @@ class Footage:
     @property
     def reading(self) -> Reading:
         if self.plan is None or self.error:
-            return Reading(video=self.path, error=self.error)
+            # With its clock time, so that a page can show where it is missing.
+            return Reading(
+                video=self.path,
+                clock_start=self.clock_start,
+                clock_source=self.clock_source,
+                error=self.error,
+            )
         unread = tuple(
             UnreadSpan(start, end, gap.reason)
             for gap in self.gaps

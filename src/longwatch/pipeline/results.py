@@ -9,7 +9,7 @@ from longwatch.errors import UnreadWarning
 from longwatch.pipeline.footage import Footage
 from longwatch.pipeline.recordings import Recording
 from longwatch.places.layout import Layout
-from longwatch.types import Crossings, Event, Outline, Reading, Results
+from longwatch.types import Crossings, Event, Results
 from longwatch.wording import counted
 
 
@@ -50,7 +50,7 @@ def results_of(
     }
     results = Results(
         tuple(events),
-        tuple(reading_of(footage, outlines.get(footage.path, ())) for footage in videos),
+        tuple(replace(footage.reading, outlines=outlines.get(footage.path, ())) for footage in videos),
         _count_crossings(events, layouts),
         tuple(name for names, is_asked in asked.items() if is_asked for name in names),
     )
@@ -62,13 +62,6 @@ def results_of(
             stacklevel=3,
         )
     return results
-
-
-def reading_of(footage: Footage, outlines: tuple[Outline, ...] = ()) -> Reading:
-    """A video that failed keeps its clock time too, so that a page can show where it is missing."""
-    return replace(
-        footage.reading, clock_start=footage.clock_start, clock_source=footage.clock_source, outlines=outlines
-    )
 
 
 def _count_crossings(events: Iterable[Event], layouts: Iterable[Layout]) -> tuple[Crossings, ...]:

@@ -19,7 +19,6 @@ from longwatch.pipeline.find import find
 from longwatch.pipeline.library import open_library
 from longwatch.pipeline.models import AnyModel
 from longwatch.pipeline.question import pose_question
-from longwatch.pipeline.results import reading_of
 from longwatch.pipeline.scan import scan
 from longwatch.pipeline.teaching import LEAST_EXAMPLES, is_example
 from longwatch.pipeline.train import train
@@ -57,7 +56,7 @@ class Searcher:
         """The lengths and clock times of videos that no search has covered."""
         with open_library(self.index, self.jobs, MotionSettings(), progress, self.cluster) as library:
             opened = pose_question(library, videos, self.when, _EVERYWHERE).videos
-        return [reading_of(replace(footage, asked=(), busy=None)) for footage in opened]
+        return [replace(footage, asked=(), busy=None).reading for footage in opened]
 
     def scan(self, videos: Sequence[Path], progress: Progress, where: Where = _EVERYWHERE) -> Results:
         return scan(
