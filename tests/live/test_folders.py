@@ -212,6 +212,20 @@ def test_a_recorder_that_stops_for_long_leaves_a_gap(listen, passes, tmp_path, s
     assert (whole.clock_start, whole.clock_end[11:19]) == (stopped.clock_start, "23:00:00")
 
 
+def test_a_closed_mp4_is_no_gap_while_the_next_may_yet_come(listen, passes, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_NOTE_SECONDS", 0)
+    content = record(passes, tmp_path / ".whole", "mp4").read_bytes()
+    (first := tmp_path / "20260304_220000.mp4").write_bytes(content[:3000])
+    with listen(tmp_path) as heard:
+        heard.wait_for(lambda: any("ordinary MP4" in note for note in heard.notes))
+        with first.open("ab") as file:
+            file.write(content[3000:])
+        heard.wait_for(lambda: len(heard.events) == 3)
+        (tmp_path / "20260304_220024.mp4").write_bytes(content)
+        heard.wait_for(lambda: len(heard.events) == 6)
+    assert not heard.gaps and heard.watch.complete
+
+
 def test_a_file_that_grows_after_a_long_pause_is_read_on(listen, passes, tmp_path, soon_finished):
     content = record(passes, tmp_path / "whole.ts").read_bytes()
     cut = content.index(b"\x47\x40\x00", len(content) // 3)  # where a table begins, so between two frames

@@ -64,7 +64,9 @@ def test_an_rtsp_camera_is_followed_through_an_outage_and_its_password_kept(serv
             wait_until(lambda: server.n_readers)
             recorder.copy()
             wait_until(lambda: len(lines()) == 8)
-            process.send_signal(signal.SIGTERM)
+            for _ in range(2):  # as `timeout` sends it
+                process.send_signal(signal.SIGTERM)
+                time.sleep(0.005)
             assert process.wait(60) == 1
     assert [line["type"] for line in lines()] == ["event"] * 3 + ["gap"] * 2 + ["event"] * 3
     lost, gap = lines()[3:5]

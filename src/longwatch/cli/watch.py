@@ -1,7 +1,9 @@
 """`longwatch watch`: a JSON line for each event, as it ends."""
 
 import json
+import math
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,8 @@ from longwatch.cli.questions import when_of, where_of
 from longwatch.motion.settings import MotionSettings
 
 _USUAL_MOTION = MotionSettings()
+_ECHO_SECONDS = 1.0
+"""A signal may come twice at once: `timeout` sends it to the process and to its group."""
 
 
 def watch(
@@ -106,15 +110,20 @@ def _worded(gap: "longwatch.Gap") -> str:
 def _stopped_by_signals(stop: Callable[[], None]) -> Iterator[None]:
     """The first lets the events under way be told. A second ends the program at once."""
 
-    def first(*_: object) -> None:
-        for number in usual:
+    first_seconds = math.inf
+
+    def heed(number: int, _: object) -> None:
+        nonlocal first_seconds
+        if time.monotonic() - first_seconds > _ECHO_SECONDS:
             signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        first_seconds = min(first_seconds, time.monotonic())
         stop()
 
     usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         for number in usual:
-            signal.signal(number, first)
+            signal.signal(number, heed)
         yield
     finally:
         for number, handler in usual.items():

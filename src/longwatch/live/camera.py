@@ -145,14 +145,15 @@ class Camera:
         assert self._opening and decoder.plan
         (_, video, address, _, after_seconds), plan, brief = self._opening, decoder.plan, self._brief
         footage = Footage(video, plan, notes=[decoder.note] if decoder.note else [])
+        # A stream is in no folder, so only a zones file that is named applies to it.
+        place = Path(Path.cwd().anchor, video) if address else video
         try:
-            # A stream is in no folder, so only a zones file that is named applies to it.
-            place = Path(Path.cwd().anchor, video) if address else video
             layout = layout_for(brief.where, place, plan.width_px, plan.height_px)
             follows = not address and self._follows(footage, after_seconds)
         except LongwatchError as error:
             self._decoder = None
-            brief.tell(Failure(address or str(video), error))
+            named = type(error)(str(error).replace(str(place), address)) if address else error
+            brief.tell(Failure(address or str(video), named))
             return False
         for note in (*footage.notes, *layout.notes):
             brief.tell(Note(note if note in layout.notes else f"{address or video.parent}: {note}"))

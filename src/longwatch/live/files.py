@@ -25,6 +25,7 @@ HANDOVER_SECONDS, LONGEST_HANDOVER_SECONDS = 0.3, 3.0
 _RENAMING_SECONDS = 3.0
 _NOTE_SECONDS = 5.0
 _IDLE_SECONDS = 120.0
+_STOPPED = "the recorder has stopped"
 
 
 @dataclass(slots=True, eq=False)
@@ -89,7 +90,7 @@ class Lane:
             return self._is_open
 
     def __iter__(self) -> Iterator[Item]:
-        idle_seconds = time.monotonic()
+        idle_seconds, outage = time.monotonic(), None
         while not self._stop.is_set() and self._is_open:
             if self._pending:
                 recorded = self._pending.popleft()
@@ -101,8 +102,11 @@ class Lane:
                         yield Failure(str(recorded.path), error)
                 recorded.is_done, idle_seconds = recorded not in self._pending, time.monotonic()
                 was_recording = self._grew_seconds > recorded.found_seconds + _NOTE_SECONDS
-                if self._waits and was_recording and not (self._pending or self._stop.is_set()):
-                    yield Outage(str(recorded.path), "the recorder has stopped")
+                outage = Outage(str(recorded.path), _STOPPED) if self._waits and was_recording else None
+            elif outage and time.monotonic() - self._changed_seconds > _PATIENCE * FINISHED_SECONDS:
+                # An MP4 is read as soon as it is closed, which may be before the next is found.
+                yield outage
+                outage = None
             elif self.is_held or (self._waits and time.monotonic() - idle_seconds <= _IDLE_SECONDS):
                 self._stop.wait(POLL_SECONDS)
             else:
