@@ -190,3 +190,26 @@ def test_times_under_mistyped_headings_get_a_note(read, recwarn):
     with pytest.warns(LabelWarning, match="'strat' and 'edn' are times"):
         (event,) = read("video,label,strat,edn\nb.avi,fall,0:04,0:06\n")
     assert event.start_seconds is None
+
+
+def test_a_range_in_one_column_is_never_passed_over(read):
+    with pytest.warns(LabelWarning, match="'When' holds times"):
+        read("video,label,When\nb.avi,fall,0:04 - 0:06\nb.avi,fall,7 to 9.5\n")
+    with pytest.raises(LabelError, match="'Time range' is not understood"):
+        read("video,label,Time range\nb.avi,fall,0.4-4\n")
+
+
+@pytest.mark.parametrize(("unit", "cell"), [("mm.ss", "1.05"), ("mm:ss", "1.05"), ("hhmmss", "000105")])
+def test_minutes_and_seconds_without_a_colon_are_not_taken_for_seconds(read, unit, cell):
+    header = f"video,label,start ({unit}),end ({unit})\n"
+    with pytest.raises(LabelError, match=r"row 2: start .* has no colon"):
+        read(f"{header}b.avi,fall,{cell},1:50\n")
+    assert [(one.start_seconds, one.end_seconds) for one in read(f"{header}b.avi,fall,0,1:50\n")] == [
+        (0, 110)
+    ]
+
+
+def test_a_tables_mark_for_a_missing_number_means_a_missing_label_too(read):
+    assert read(CLEAN + "b.avi,NA,NA,NA\nb.avi,NA,3,4\n") == read(CLEAN + "b.avi,,,\nb.avi,,3,4\n")
+    with pytest.warns(LabelWarning, match="'none' is taken for a class"):
+        assert read(CLEAN + "b.avi,none,3,4\n")[-1].label == "none"

@@ -56,6 +56,7 @@ def random_event(rng, folder):
 
 @pytest.mark.parametrize("name", ["found.csv", "deep/er/found.CSV", "found.tsv", "found.xlsx", "found.json"])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("ignore:.*is taken for a class")
 def test_round_trip(tmp_path, name, seed):
     rng = random.Random(seed)
     events = tuple(random_event(rng, tmp_path) for _ in range(seed * 50))

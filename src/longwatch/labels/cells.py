@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from longwatch.errors import LabelError
 
-_NO_NUMBER = {"", "-", "na", "n/a", "null", "none"}
+NO_VALUE = {"", "-", "na", "n/a", "null", "none"}
 _USUAL = re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?")
 """Nearly every cell of a large table, for which the other patterns need not be tried."""
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -48,7 +48,7 @@ def parse_number(cell: str, where: str, marks: frozenset[str], example: str = "1
     """The finite number in a cell of a table whose decimals use `marks`; None for an empty one."""
     if _USUAL.fullmatch(cell) and "." in marks:
         return float(cell)
-    if cell.lower() in _NO_NUMBER:
+    if cell.lower() in NO_VALUE:
         return None
     if (doubtful := _DECIMAL_OR_THOUSANDS.fullmatch(cell)) and doubtful[1] not in marks:
         whole, rest = cell.split(doubtful[1])
@@ -74,6 +74,15 @@ def parse_seconds(cell: str, where: str, marks: frozenset[str]) -> float | None:
     if number is not None and number < 0:
         raise LabelError(f"{where} {cell!r} is negative. Count time from the video's first frame.")
     return number
+
+
+def require_clock(cell: str, where: str) -> None:
+    """Under a heading of minutes and seconds, 1.05 and 105 are not seconds."""
+    if re.fullmatch(r"\d+([.,]\d+)+|\d{3,}", cell):
+        raise LabelError(
+            f"{where} {cell!r} has no colon, but its heading says minutes and seconds. Write it like 1:05, "
+            "or take the unit out of the heading."
+        )
 
 
 def parse_score(cell: str, where: str, marks: frozenset[str]) -> float | None:

@@ -25,7 +25,7 @@ _GROUPING = ("fold", "subject")
 _UNIT = re.compile(r"(time)?(in)?(s|secs?|seconds|(h?h)?mmss|px|pixels)?")
 _EDGE = "start|begin|onset|end(?![a-z])|stop"
 _TIME_WORD = re.compile(
-    rf"({_EDGE}|frame$|time(stamp|code)?([\W_]+(s|ms|milli|min|frame)\w*\W*)?$)",
+    rf"({_EDGE}|frame$|time[\W_]*(range|span)|time(stamp|code)?([\W_]+(s|ms|milli|min|frame)\w*\W*)?$)",
     re.I,
 )
 _RANGE_WORD = re.compile(rf"{_EDGE}|duration|dur(?![a-z])|length", re.I)
@@ -78,6 +78,10 @@ def extra_columns(header: Sequence[str], standard: dict[str, int], origin: str) 
             )
         extras[name] = place
     return extras
+
+
+def counts_minutes(heading: str) -> bool:
+    return squeeze(heading).endswith("mmss")
 
 
 def names_behaviour(name: str) -> bool:

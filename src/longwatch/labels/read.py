@@ -15,7 +15,7 @@ from longwatch.labels.names import unify_labels
 from longwatch.labels.notes import Notes
 from longwatch.labels.paths import Locator, absolute, videos_in
 from longwatch.labels.recognise import OWN_JSON, OWN_TABLE, recognise
-from longwatch.labels.slips import unread_times
+from longwatch.labels.slips import empty_words, unread_times
 from longwatch.labels.source import Source
 from longwatch.labels.text import expecting
 from longwatch.types import Event, Results, StrPath, as_results
@@ -114,7 +114,7 @@ def _read_file(source: Source) -> str:
     with expecting(source, what, "Correct it, or export the file again."):
         read(source, content)
     if what == OWN_TABLE:
-        for slip in unread_times(source.events):
+        for slip in (*unread_times(source.events), *empty_words(source.events)):
             source.notes.add(slip)
     elif what != OWN_JSON:
         # In a tool's own list of classes, two spellings may have been meant.

@@ -1,15 +1,17 @@
 """Likely slips of typing, which leave a table sound and its meaning wrong."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from longwatch.errors import LabelError
-from longwatch.labels.cells import parse_seconds
+from longwatch.labels.cells import NO_VALUE, parse_seconds
 from longwatch.labels.names import ask_if_misspelt
 from longwatch.types import Event
 from longwatch.wording import counted
 
+_DASH = re.compile(r"\s*(?:[-\u2013\u2014]|to)\s*")
 _MOST_CLASSES = 200
 """Beyond this the labels are free text, and comparing each with each is slow."""
 
@@ -30,11 +32,19 @@ def likely_slips(rows: Iterable[Event]) -> Iterator[str]:
 
 
 def unread_times(rows: Sequence[Event]) -> Iterator[str]:
-    """A message if no row has times, and two further columns side by side look like a start and an end."""
+    """A message if no row has times, and a further column or two side by side look like a start and an end."""
     labelled = [row for row in rows if row.label]
     if not labelled or any(row.start_seconds is not None for row in rows):
         return
-    for first, second in pairwise(name for name in labelled[0].extra if name not in ("fold", "subject")):
+    names = [name for name in labelled[0].extra if name not in ("fold", "subject")]
+    for name in names:
+        if all(_is_range(*_DASH.split(row.extra.get(name, ""))) for row in labelled):
+            yield (
+                f"Each row stands for its whole video. If the column {name!r} holds times, "
+                "split it into two named start and end."
+            )
+            return
+    for first, second in pairwise(names):
         if all(_is_range(row.extra.get(first, ""), row.extra.get(second, "")) for row in labelled):
             yield (
                 f"Each row stands for its whole video. If the columns {first!r} and {second!r} are times, "
@@ -43,9 +53,16 @@ def unread_times(rows: Sequence[Event]) -> Iterator[str]:
             return
 
 
+def empty_words(rows: Iterable[Event]) -> Iterator[str]:
+    """A message for each label that a person may have meant as none."""
+    for label in sorted({row.label for row in rows if row.label and row.score is None}):
+        if label.lower() in NO_VALUE:
+            yield f"{label!r} is taken for a class. To say that nothing happens, leave the label empty."
+
+
 def _is_range(*cells: str) -> bool:
     try:
         start, end = (parse_seconds(cell, "", frozenset(".,")) for cell in cells)
-    except LabelError:
+    except (LabelError, ValueError):  # the second if they are not two
         return False
     return start is not None and end is not None and start < end

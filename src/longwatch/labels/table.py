@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from longwatch.labels.cells import decimal_marks, guard, is_plain_number
+from longwatch.labels.cells import NO_VALUE, decimal_marks, guard, is_plain_number, require_clock
 from longwatch.labels.faults import Faults
-from longwatch.labels.header import extra_columns, squeeze, standard_columns
+from longwatch.labels.header import counts_minutes, extra_columns, squeeze, standard_columns
 from longwatch.labels.rows import COLUMNS, NUMBER_COLUMNS, Locate, event_from, row_of
 from longwatch.labels.sheet import Sheet, body_rows
 from longwatch.types import Event, Results
@@ -28,8 +28,20 @@ def read_table(sheet: Sheet, locate: Locate) -> Iterator[Event]:
         rows += body_rows(sheet, standard["label"])
     numeric = [standard[name] for name in NUMBER_COLUMNS if name in standard]
     marks = decimal_marks((cells[place] for _, cells in rows for place in numeric), sheet.separator)
+    clocked = [
+        name for name in ("start", "end") if name in standard and counts_minutes(sheet.header[standard[name]])
+    ]
+    # A program that writes NA for a missing number writes it for a missing label too.
+    doubtful = {label for _, cells in rows if (label := cells[standard["label"]]).lower() in NO_VALUE} - {""}
+    missing = {
+        mark for mark in doubtful if any(cells[place] == mark for _, cells in rows for place in numeric)
+    }
     for origin, cells in rows:
+        if cells[standard["label"]] in missing:
+            cells[standard["label"]] = ""
         with faults:
+            for name in clocked:
+                require_clock(cells[standard[name]], f"{origin}: {name}")
             yield event_from(
                 {name: cells[place] for name, place in standard.items()},
                 {name: _extra_text(name, cells[place]) for name, place in extras.items() if cells[place]},
