@@ -15,6 +15,7 @@ import longwatch
 from benchmarks.common import DATA, INDEX, WORK, parser, print_table, require_data
 from benchmarks.nuisances import made_cases, pictures
 from benchmarks.peer import peer_spans
+from benchmarks.visits import ROOM, VISITS
 from longwatch.geometry import ious, volume_of
 from longwatch.spans import Span, join_spans
 from longwatch.video.encode import write_video
@@ -50,8 +51,7 @@ def real_cases() -> Iterator[tuple[str, Path, list[Span]]]:
     scenes, tree = DATA / "scenes", WORK / "tree-top.mp4"
     yield "brightness_change", scenes / "brightness_change.avi", []
     yield "escalator", scenes / "escalator.avi", [(0, 10.7)]
-    visits = [(6, 20.3), (22.7, 45), (50.2, 70.5), (74.4, 87.5), (92.2, 120.5), (123.5, 136.5)]
-    yield "one_by_one", scenes / "one_by_one.mp4", visits
+    yield "one_by_one", ROOM, VISITS
     write_video(tree, pictures(DATA / "motion" / "windy_tree.mp4", 1)[:, :250], fps=25, crf=16)
     yield "windy_tree, above the road", tree, []
     with (DATA / "motion" / "boxes.csv").open(newline="") as file:

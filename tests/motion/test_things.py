@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from longwatch.motion import things
-from longwatch.motion.blobs import STEP
+from longwatch.motion.blobs import KIND, MOVING, N_COLUMNS, OUTLINE, SETS_OFF, SETTLES, STEP
+from longwatch.motion.masks import SURE
 from longwatch.motion.settings import MotionSettings
 from tests.motion.shapes import Mover, blobs_in, film, things_in
 
@@ -80,3 +81,35 @@ def test_following_in_batches_gives_the_same_things(monkeypatch):
     whole = followed()
     monkeypatch.setattr(things, "_BATCH_BLOBS", 100)
     assert len(whole) == 60 and followed() == whole
+
+
+def track(first_step, boxes, outline=None, settles=(), sets_off=()):
+    """Sure blobs, one a step. `settles` and `sets_off` are those that bear such a mark."""
+    blobs = np.zeros((len(boxes), N_COLUMNS), np.int32)
+    blobs[:, STEP], blobs[:, KIND] = first_step + np.arange(len(boxes)), SURE
+    blobs[:, MOVING], blobs[:, OUTLINE] = boxes, outline or boxes
+    blobs[list(settles), SETTLES], blobs[list(sets_off), SETS_OFF] = 40, 90
+    return blobs
+
+
+def n_things(*tracks):
+    blobs = np.concatenate(tracks)
+    return len(things.trace_things(blobs[blobs[:, STEP].argsort(stable=True)], 0.1, MotionSettings())[0])
+
+
+@pytest.mark.parametrize(("body", "expected"), [((0, 90, 400, 200), 1), (None, 3)], ids=["one body", "none"])
+def test_what_stirs_on_one_body_is_one_thing(body, expected):
+    def fidgets(first_step, n_steps, top_px):
+        return track(
+            first_step, [(top_px, 100, top_px + 40, 130 + 10 * (n % 2)) for n in range(n_steps)], body
+        )
+
+    head, foot, later_hand = fidgets(0, 40, 0), fidgets(10, 20, 350), fidgets(55, 20, 180)
+    assert n_things(head, foot, later_hand) == expected
+
+
+@pytest.mark.parametrize(("left_px", "expected"), [(300, 1), (360, 2)], ids=["there", "beside it"])
+def test_a_rest_ends_only_with_a_departure_from_its_place(left_px, expected):
+    comes = track(0, [(0, x, 200, x + 100) for x in range(0, 301, 15)], settles=[-1])
+    leaves = track(300, [(0, x, 200, x + 100) for x in range(left_px, 700, 15)], sets_off=[0])
+    assert n_things(comes, leaves) == expected

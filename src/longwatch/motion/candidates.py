@@ -52,4 +52,6 @@ class Candidates:
 
 def find_candidates(blobs: Blobs, frame_seconds: float, settings: MotionSettings) -> Candidates:
     """Link a video's blobs into tracks, cluster those, and drop what is too small or too brief."""
-    return Candidates(*gather(blobs, *sift_tracks(blobs, frame_seconds, settings, generous=True)))
+    return Candidates(
+        *gather(blobs, *sift_tracks(blobs, frame_seconds, settings, generous=True), by_body=False)
+    )

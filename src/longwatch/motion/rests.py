@@ -35,7 +35,7 @@ def bridge_rests(blobs: Blobs, tracks: Numbers, proven: NDArray[np.bool_], small
         blobs[arrivals, RIGHT] - blobs[arrivals, LEFT],
     )
     arrivals = arrivals[(heights_px >= smallest_px) | (widths_px < 2.5 * heights_px)]
-    leaving = np.flatnonzero(blobs[:, SETS_OFF] >= LEAST_MARK_PERCENT)
+    leaving = np.flatnonzero((blobs[:, SETS_OFF] >= LEAST_MARK_PERCENT) & (tracks >= 0))
     bridged, taken = tracks.copy(), set()
     n_tracks = int(tracks.max()) + 1
     for i, (arrival, first) in enumerate(zip(arrivals, leaving.searchsorted(arrivals), strict=True)):
@@ -92,7 +92,8 @@ def _departure(blobs: Blobs, later: Numbers, arrival: int, leaving: Numbers, las
             break
         mark = blob[SETS_OFF] * _shared_px(rest, blob)
         share = mark / (rest[SETTLES] * _area_px(rest))
-        if share > 0.3 and blob[STEP] > rest[STEP] + STEPS_PER_SECOND:
+        in_place = _holds_middle(rest, blob) or _holds_middle(blob, rest)
+        if share > 0.3 and in_place and blob[STEP] > rest[STEP] + STEPS_PER_SECOND:
             goes_away = _goes_away(blobs, later, row, rest)
             if goes_away and mark > most:
                 best, most = row, mark
@@ -106,11 +107,16 @@ def _departure(blobs: Blobs, later: Numbers, arrival: int, leaving: Numbers, las
 def _goes_away(blobs: Blobs, later: Numbers, row: int, rest: NDArray[np.int32]) -> bool:
     last_step = blobs[row, STEP] + 2 * _LEAVING_STEPS
     while row >= 0 and blobs[row, STEP] <= last_step:
-        y, x = (blobs[row, TOP] + blobs[row, BOTTOM]) / 2, (blobs[row, LEFT] + blobs[row, RIGHT]) / 2
-        if not (rest[TOP] <= y <= rest[BOTTOM] and rest[LEFT] <= x <= rest[RIGHT]):
+        if not _holds_middle(rest, blobs[row]):
             return True
         row = later[row]
     return False
+
+
+@kernel
+def _holds_middle(box: NDArray[np.int32], other: NDArray[np.int32]) -> bool:
+    y, x = (other[TOP] + other[BOTTOM]) / 2, (other[LEFT] + other[RIGHT]) / 2
+    return bool(box[TOP] <= y <= box[BOTTOM] and box[LEFT] <= x <= box[RIGHT])
 
 
 @kernel

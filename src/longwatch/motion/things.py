@@ -72,7 +72,7 @@ def trace_things(
     if not proven.any():
         return [], np.full(len(blobs), -1)
     tracks = bridge_rests(blobs, tracks, proven, settings.smallest_px)
-    rows, row_tracks, clusters = gather(blobs, tracks, proven)
+    rows, row_tracks, clusters = gather(blobs, tracks, proven, by_body=True)
     return [
         Thing(rows[chosen, STEP], rows[chosen, MOVING], row_tracks[chosen])
         for chosen in np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
