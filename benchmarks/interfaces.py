@@ -166,7 +166,7 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--small", action="store_true", help="only the 5 s clip")
     options.add_argument("--all-cold", action="store_true", help="time cold calls on the long video too")
-    options.add_argument("--rows", type=int, default=100_000, help="of the long video's table of results")
+    options.add_argument("--rows", type=int, default=500_000, help="of the long video's table of results")
     options.add_argument("--seed", type=int, default=7301, help="of the footage")
     arguments = options.parse_args()
     warnings.simplefilter("ignore", longwatch.LabelWarning)
