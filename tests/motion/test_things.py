@@ -113,3 +113,10 @@ def test_a_rest_ends_only_with_a_departure_from_its_place(left_px, expected):
     comes = track(0, [(0, x, 200, x + 100) for x in range(0, 301, 15)], settles=[-1])
     leaves = track(300, [(0, x, 200, x + 100) for x in range(left_px, 700, 15)], sets_off=[0])
     assert n_things(comes, leaves) == expected
+
+
+def test_a_place_that_is_emptied_unseen_holds_no_rest_any_more():
+    comes = track(0, [(0, x, 200, x + 100) for x in range(0, 301, 15)], settles=[-1])
+    glimpse = track(150, [(0, 300, 200, 400)], sets_off=[0])
+    leaves = track(300, [(0, x, 200, x + 100) for x in range(300, 700, 15)], sets_off=[0])
+    assert n_things(comes, glimpse, leaves) == 2

@@ -35,8 +35,8 @@ def bridge_rests(blobs: Blobs, tracks: Numbers, proven: NDArray[np.bool_], small
         blobs[arrivals, RIGHT] - blobs[arrivals, LEFT],
     )
     arrivals = arrivals[(heights_px >= smallest_px) | (widths_px < 2.5 * heights_px)]
-    leaving = np.flatnonzero((blobs[:, SETS_OFF] >= LEAST_MARK_PERCENT) & (tracks >= 0))
-    bridged, taken = tracks.copy(), set()
+    leaving = np.flatnonzero(blobs[:, SETS_OFF] >= LEAST_MARK_PERCENT)
+    bridged, taken = tracks.copy(), {-1}  # a blob of no thing ends a rest, but continues nothing
     n_tracks = int(tracks.max()) + 1
     for i, (arrival, first) in enumerate(zip(arrivals, leaving.searchsorted(arrivals), strict=True)):
         last_step = _taken_over_at(blobs, arrival, arrivals[i + 1 :])
@@ -92,15 +92,16 @@ def _departure(blobs: Blobs, later: Numbers, arrival: int, leaving: Numbers, las
             break
         mark = blob[SETS_OFF] * _shared_px(rest, blob)
         share = mark / (rest[SETTLES] * _area_px(rest))
-        in_place = _holds_middle(rest, blob) or _holds_middle(blob, rest)
-        if share > 0.3 and in_place and blob[STEP] > rest[STEP] + STEPS_PER_SECOND:
+        if share > 0.3 and blob[STEP] > rest[STEP] + STEPS_PER_SECOND:
             goes_away = _goes_away(blobs, later, row, rest)
             if goes_away and mark > most:
                 best, most = row, mark
             # A faint mark that stays may be only a shift of the body. A clear one ends the rest in any case.
             if goes_away or share > 0.8:
                 last_step = min(last_step, blob[STEP] + _LEAVING_STEPS)
-    return best if best >= 0 and extent_px(blobs[best]) <= 2.5 * extent_px(rest) else -1
+    if best < 0 or extent_px(blobs[best]) > 2.5 * extent_px(rest):
+        return -1
+    return best if _holds_middle(rest, blobs[best]) or _holds_middle(blobs[best], rest) else -1
 
 
 @kernel
