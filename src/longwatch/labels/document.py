@@ -24,7 +24,7 @@ def account_path(table: Path) -> Path:
 
 
 def dump_document(results: Results, name_of: Callable[[Path], str], kind: str) -> bytes:
-    """A list's items get a line each. `indent` would give every number one, and is three times as slow."""
+    """A list's items get a line each. `indent` would give every number one, and bypasses json's C encoder."""
     encode = json.JSONEncoder(allow_nan=False).encode
 
     def laid_out(value: object) -> str:
