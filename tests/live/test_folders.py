@@ -14,7 +14,7 @@ from benchmarks.serving import Recorder
 from longwatch import When
 from longwatch.live import files, handovers
 from longwatch.live.folders import Folder
-from longwatch.video.growing import access_to
+from longwatch.video.growing import Sample, access_to
 
 FRAGMENTED = "movflags=frag_keyframe+empty_moov"
 
@@ -192,6 +192,17 @@ def test_moved_files_are_not_new_but_one_that_takes_an_old_name_is(passes, tmp_p
     (tmp_path / "current.ts").write_bytes(b"second")
     (new,) = folder.look() + folder.look()
     assert (new.path.name, current.path.name) == ("current.ts", "part11.ts")
+
+
+def test_a_new_file_is_not_taken_for_a_deleted_one_that_had_its_number_and_its_end(passes, tmp_path):
+    folder, path = Folder(tmp_path), record(passes, tmp_path / "1.ts")
+    (old,) = folder.look()
+    with path.open("rb") as file:
+        old.is_done, old.sample = True, Sample.before(file, old.stamp[0])
+    # Renaming keeps the number, as a file system may when it deletes one file and makes another.
+    os.utime(path.rename(tmp_path / "2.ts"), (time.time() + 9,) * 2)
+    (new,) = folder.look()
+    assert new is not old and new.path.name == "2.ts"
 
 
 def test_a_recorder_that_stops_for_long_leaves_a_gap(listen, passes, tmp_path, soon_finished, monkeypatch):
