@@ -120,3 +120,12 @@ def test_a_place_that_is_emptied_unseen_holds_no_rest_any_more():
     glimpse = track(150, [(0, 300, 200, 400)], sets_off=[0])
     leaves = track(300, [(0, x, 200, x + 100) for x in range(300, 700, 15)], sets_off=[0])
     assert n_things(comes, glimpse, leaves) == 2
+
+
+def test_an_arrival_counts_though_its_track_ends_on_another_part_of_the_body():
+    body = (0, 300, 200, 400)
+    comes = track(0, [(0, x, 200, x + 100) for x in range(0, 301, 15)], settles=[-1])
+    upper = track(21, [(0, 300, bottom, 400) for bottom in (150, 110, 80, 60)], body)
+    sinks = track(25, [(top, 300, top + 60, 400) for top in range(10, 141, 10)], body)
+    leaves = track(300, [(0, x, 200, x + 100) for x in range(300, 700, 15)], sets_off=[0])
+    assert n_things(comes, upper, sinks, leaves) == 1

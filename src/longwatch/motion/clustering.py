@@ -4,15 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
-from longwatch.motion.blobs import OUTLINE, STEP, Blobs
+from longwatch.motion.blobs import STEP, Blobs
 from longwatch.motion.settings import STEPS_PER_SECOND
-from longwatch.motion.tracks import extent_px, fill_gaps, gap_px
+from longwatch.motion.tracks import extent_px, fill_gaps, gap_px, is_one_body
 
 _NEAR_SIZES = 0.5
 _PAUSE_STEPS = 2 * STEPS_PER_SECOND
 _SHARE_TOGETHER = 0.7
-_BODY_IOU = 0.5
-_OUTLINE_TOP: int = OUTLINE.start
 
 
 def gather(
@@ -66,7 +64,7 @@ def _cluster_tracks(
             while other < len(blobs) and blobs[other, STEP] == blobs[row, STEP]:
                 beside = tracks[other]
                 near = gap_px(blobs[row], blobs[other]) < _NEAR_SIZES * extent_px(blobs[other])
-                near |= by_body and _is_one_body(blobs[row], blobs[other])
+                near |= by_body and is_one_body(blobs[row], blobs[other])
                 if near and (weights[beside], beside) > (weights[track], track):
                     steps_beside[beside] = steps_beside[beside] + 1 if counted_for[beside] == track else 1
                     counted_for[beside] = track
@@ -83,15 +81,6 @@ def _cluster_tracks(
     for row in range(len(blobs)):
         clusters[row] = _root(parents, tracks[row])
     return clusters
-
-
-@kernel
-def _is_one_body(a: NDArray[np.int32], b: NDArray[np.int32]) -> bool:
-    shared = area_a = area_b = 1.0
-    for low in range(_OUTLINE_TOP, _OUTLINE_TOP + 2):
-        shared *= max(min(a[low + 2], b[low + 2]) - max(a[low], b[low]), 0)
-        area_a, area_b = area_a * (a[low + 2] - a[low]), area_b * (b[low + 2] - b[low])
-    return shared > _BODY_IOU * (area_a + area_b - shared)
 
 
 @kernel
@@ -116,7 +105,7 @@ def _claim_paused(
             distance = _NEAR_SIZES
             if 0.5 <= extent_px(blobs[row]) / size <= 2:
                 distance = gap_px(blobs[row], blobs[head]) / size
-            if by_body and _is_one_body(blobs[row], blobs[head]):
+            if by_body and is_one_body(blobs[row], blobs[head]):
                 distance = min(distance, 0.0)
             if distance < nearest:
                 found, nearest = row, distance

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from longwatch.compiled import kernel
 from longwatch.motion.blobs import BOTTOM, LEFT, RIGHT, SETS_OFF, SETTLES, STEP, TOP, Blobs
 from longwatch.motion.settings import STEPS_PER_SECOND
-from longwatch.motion.tracks import extent_px, gap_px
+from longwatch.motion.tracks import extent_px, gap_px, is_one_body
 
 Numbers = NDArray[np.int64]
 
@@ -57,7 +57,9 @@ def _arrival(blobs: Blobs, earlier: Numbers, tail: int) -> int:
     best, most, row = -1, 0, tail
     while row >= 0:
         mark = blobs[row, SETTLES] * _area_px(blobs[row])
-        if gap_px(blobs[row], blobs[tail]) >= 0.1 * extent_px(blobs[row]) or earlier[row] < 0:
+        # The track of someone who stands may hop from a hand to a foot.
+        is_apart = gap_px(blobs[row], blobs[tail]) >= 0.1 * extent_px(blobs[row])
+        if (is_apart and not is_one_body(blobs[row], blobs[tail])) or earlier[row] < 0:
             break
         if blobs[row, SETTLES] >= LEAST_MARK_PERCENT and mark > most:
             best, most = row, mark

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longwatch.compiled import kernel
-from longwatch.motion.blobs import BOTTOM, KIND, LEFT, RIGHT, STEP, TOP, Blobs
+from longwatch.motion.blobs import BOTTOM, KIND, LEFT, OUTLINE, RIGHT, STEP, TOP, Blobs
 from longwatch.motion.masks import LEAP, SURE
 
 _LEAST_IOU = 0.1
 _LEAP_SIZES = 3
 _LEAST_LEAPER_PX = 12
+_BODY_IOU = 0.5
+_OUTLINE_TOP: int = OUTLINE.start
 
 
 @kernel
@@ -37,6 +39,16 @@ def extents_px(boxes: NDArray[np.int32]) -> NDArray[np.int32]:
 def gap_px(a: NDArray[np.int32], b: NDArray[np.int32]) -> float:
     """The space between two blobs; negative where they overlap."""
     return float(max(a[TOP] - b[BOTTOM], b[TOP] - a[BOTTOM], a[LEFT] - b[RIGHT], b[LEFT] - a[RIGHT]))
+
+
+@kernel
+def is_one_body(a: NDArray[np.int32], b: NDArray[np.int32]) -> bool:
+    """Whether two blobs have much the same outline, resting parts included."""
+    shared = area_a = area_b = 1.0
+    for low in range(_OUTLINE_TOP, _OUTLINE_TOP + 2):
+        shared *= max(min(a[low + 2], b[low + 2]) - max(a[low], b[low]), 0)
+        area_a, area_b = area_a * (a[low + 2] - a[low]), area_b * (b[low + 2] - b[low])
+    return shared > _BODY_IOU * (area_a + area_b - shared)
 
 
 def fill_gaps(blobs: Blobs, tracks: NDArray[np.int64]) -> tuple[Blobs, NDArray[np.int64]]:
