@@ -67,8 +67,9 @@ def read_json_min(source: Source, records: list[Json]) -> None:
         task = tasks.setdefault(record["id"], {"id": record["id"], "data": record, "annotations": []})
         if record["annotation_id"] is not None:
             # An answer that is no region, such as a choice, must not pass for a video that holds nothing.
-            others = sorted(record.keys() - _MIN_KEYS - {_video_key(record)})
-            result = regions or [{"type": f"field {key}"} for key in others]
+            result = regions or [
+                {"type": f"field {key}"} for key in sorted(record.keys() - _MIN_KEYS - {_video_key(record)})
+            ]
             task["annotations"].append({"result": result, "updated_at": record.get("updated_at")})
     read_label_studio(source, list(tasks.values()))
 

@@ -31,14 +31,8 @@ def read_table(sheet: Sheet, locate: Locate) -> Iterator[Event]:
     clocked = [
         name for name in ("start", "end") if name in standard and counts_minutes(sheet.header[standard[name]])
     ]
-    # A program that writes NA for a missing number writes it for a missing label too.
-    doubtful = {label for _, cells in rows if (label := cells[standard["label"]]).lower() in NO_VALUE} - {""}
-    missing = {
-        mark for mark in doubtful if any(cells[place] == mark for _, cells in rows for place in numeric)
-    }
+    _empty_missing_labels([cells for _, cells in rows], standard["label"], numeric)
     for origin, cells in rows:
-        if cells[standard["label"]] in missing:
-            cells[standard["label"]] = ""
         with faults:
             for name in clocked:
                 require_clock(cells[standard[name]], f"{origin}: {name}")
@@ -50,6 +44,15 @@ def read_table(sheet: Sheet, locate: Locate) -> Iterator[Event]:
                 marks,
             )
     faults.raise_any()
+
+
+def _empty_missing_labels(rows: Sequence[list[str]], label_place: int, numeric: Sequence[int]) -> None:
+    """A program that writes NA for a missing number writes it for a missing label too."""
+    for label in {cells[label_place] for cells in rows} - {""}:
+        if label.lower() in NO_VALUE and any(cells[place] == label for cells in rows for place in numeric):
+            for cells in rows:
+                if cells[label_place] == label:
+                    cells[label_place] = ""
 
 
 def _extra_text(name: str, cell: str) -> str:

@@ -124,8 +124,11 @@ class Folder:
             return None
         files, old = self._listings[path.parent].files, moved.pop(recorded.inode, None)
         # A deleted file's number is soon given to another, so the number alone shows nothing.
-        has_grown = old and recorded.stamp[0] > old.stamp[0] and old.goes_on_in(path)
-        is_same = old and (not old.is_done or old.stamp == recorded.stamp or has_grown)
+        is_same = old and (
+            not old.is_done
+            or old.stamp == recorded.stamp
+            or (recorded.stamp[0] > old.stamp[0] and old.goes_on_in(path))
+        )
         if old and is_same and (old.path == path or inode_of(old.path) != old.inode):
             if (listing := self._listings.get(old.path.parent)) and listing.files.get(old.path.name) is old:
                 del listing.files[old.path.name]

@@ -64,7 +64,7 @@ def _cluster_tracks(
             while other < len(blobs) and blobs[other, STEP] == blobs[row, STEP]:
                 beside = tracks[other]
                 near = gap_px(blobs[row], blobs[other]) < _NEAR_SIZES * extent_px(blobs[other])
-                near |= by_body and is_one_body(blobs[row], blobs[other])
+                near = near or (by_body and is_one_body(blobs[row], blobs[other]))
                 if near and (weights[beside], beside) > (weights[track], track):
                     steps_beside[beside] = steps_beside[beside] + 1 if counted_for[beside] == track else 1
                     counted_for[beside] = track

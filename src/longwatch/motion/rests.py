@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from longwatch.compiled import kernel
 from longwatch.motion.blobs import BOTTOM, LEFT, RIGHT, SETS_OFF, SETTLES, STEP, TOP, Blobs
 from longwatch.motion.settings import STEPS_PER_SECOND
-from longwatch.motion.tracks import extent_px, gap_px, is_one_body
+from longwatch.motion.tracks import area_px, extent_px, gap_px, is_one_body, shared_px
 
 Numbers = NDArray[np.int64]
 
@@ -56,7 +56,7 @@ def _arrival(blobs: Blobs, earlier: Numbers, tail: int) -> int:
     """The row at which a track came from elsewhere and settled, whole, in its last place; -1 if it did not."""
     best, most, row = -1, 0, tail
     while row >= 0:
-        mark = blobs[row, SETTLES] * _area_px(blobs[row])
+        mark = blobs[row, SETTLES] * area_px(blobs[row])
         # The track of someone who stands may hop from a hand to a foot.
         is_apart = gap_px(blobs[row], blobs[tail]) >= 0.1 * extent_px(blobs[row])
         if (is_apart and not is_one_body(blobs[row], blobs[tail])) or earlier[row] < 0:
@@ -67,7 +67,7 @@ def _arrival(blobs: Blobs, earlier: Numbers, tail: int) -> int:
     if best < 0:
         return -1
     rest, before = blobs[best], blobs[row]
-    came = _shared_px(rest, before) < 0.7 * max(_area_px(rest), _area_px(before))
+    came = shared_px(rest, before) < 0.7 * max(area_px(rest), area_px(before))
     return best if came and extent_px(rest) >= 0.6 * extent_px(before) else -1
 
 
@@ -79,7 +79,7 @@ def _taken_over_at(blobs: Blobs, arrival: int, others: Numbers) -> int:
         rest_steps = blobs[other, STEP] - rest[STEP]
         if rest_steps > LONGEST_REST_STEPS:
             break
-        if rest_steps > _LEAVING_STEPS and _shared_px(rest, blobs[other]) > 0.5 * _area_px(rest):
+        if rest_steps > _LEAVING_STEPS and shared_px(rest, blobs[other]) > 0.5 * area_px(rest):
             return int(blobs[other, STEP])
     return int(rest[STEP]) + LONGEST_REST_STEPS
 
@@ -92,8 +92,8 @@ def _departure(blobs: Blobs, later: Numbers, arrival: int, leaving: Numbers, las
         blob = blobs[row]
         if blob[STEP] > last_step:
             break
-        mark = blob[SETS_OFF] * _shared_px(rest, blob)
-        share = mark / (rest[SETTLES] * _area_px(rest))
+        mark = blob[SETS_OFF] * shared_px(rest, blob)
+        share = mark / (rest[SETTLES] * area_px(rest))
         if share > 0.3 and blob[STEP] > rest[STEP] + STEPS_PER_SECOND:
             goes_away = _goes_away(blobs, later, row, rest)
             if goes_away and mark > most:
@@ -120,17 +120,6 @@ def _goes_away(blobs: Blobs, later: Numbers, row: int, rest: NDArray[np.int32]) 
 def _holds_middle(box: NDArray[np.int32], other: NDArray[np.int32]) -> bool:
     y, x = (other[TOP] + other[BOTTOM]) / 2, (other[LEFT] + other[RIGHT]) / 2
     return bool(box[TOP] <= y <= box[BOTTOM] and box[LEFT] <= x <= box[RIGHT])
-
-
-@kernel
-def _shared_px(a: NDArray[np.int32], b: NDArray[np.int32]) -> int:
-    height_px = min(a[BOTTOM], b[BOTTOM]) - max(a[TOP], b[TOP])
-    return int(max(height_px, 0) * max(min(a[RIGHT], b[RIGHT]) - max(a[LEFT], b[LEFT]), 0))
-
-
-@kernel
-def _area_px(blob: NDArray[np.int32]) -> int:
-    return int(blob[BOTTOM] - blob[TOP]) * int(blob[RIGHT] - blob[LEFT])
 
 
 @kernel

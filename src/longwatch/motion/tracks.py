@@ -13,7 +13,8 @@ _LEAST_IOU = 0.1
 _LEAP_SIZES = 3
 _LEAST_LEAPER_PX = 12
 _BODY_IOU = 0.5
-_OUTLINE_TOP: int = OUTLINE.start
+_TO_OUTLINE: int = OUTLINE.start - TOP
+"""Without this many of its first columns, a blob has its outline in the place of its moving box."""
 
 
 @kernel
@@ -42,13 +43,22 @@ def gap_px(a: NDArray[np.int32], b: NDArray[np.int32]) -> float:
 
 
 @kernel
+def shared_px(a: NDArray[np.int32], b: NDArray[np.int32]) -> int:
+    height_px = min(a[BOTTOM], b[BOTTOM]) - max(a[TOP], b[TOP])
+    return int(max(height_px, 0) * max(min(a[RIGHT], b[RIGHT]) - max(a[LEFT], b[LEFT]), 0))
+
+
+@kernel
+def area_px(blob: NDArray[np.int32]) -> int:
+    return int(blob[BOTTOM] - blob[TOP]) * int(blob[RIGHT] - blob[LEFT])
+
+
+@kernel
 def is_one_body(a: NDArray[np.int32], b: NDArray[np.int32]) -> bool:
     """Whether two blobs have much the same outline, resting parts included."""
-    shared = area_a = area_b = 1.0
-    for low in range(_OUTLINE_TOP, _OUTLINE_TOP + 2):
-        shared *= max(min(a[low + 2], b[low + 2]) - max(a[low], b[low]), 0)
-        area_a, area_b = area_a * (a[low + 2] - a[low]), area_b * (b[low + 2] - b[low])
-    return shared > _BODY_IOU * (area_a + area_b - shared)
+    a, b = a[_TO_OUTLINE:], b[_TO_OUTLINE:]
+    shared = shared_px(a, b)
+    return bool(shared > _BODY_IOU * (area_px(a) + area_px(b) - shared))
 
 
 def fill_gaps(blobs: Blobs, tracks: NDArray[np.int64]) -> tuple[Blobs, NDArray[np.int64]]:
